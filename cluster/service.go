@@ -1,0 +1,157 @@
+// Package cluster joins a Service, which describes servers once, to a Runtime,
+// which starts them somewhere and can pause, kill and cut them.
+package cluster
+
+import (
+	"context"
+	"crypto/tls"
+	"io"
+	"net/netip"
+	"time"
+)
+
+// Service describes one kind of server for every runtime. It keeps no state.
+type Service interface {
+	// Software says what must be installed.
+	Software() Software
+	// Topology lays out a cluster of that many nodes, or of the usual number
+	// for 0. It refuses a number that makes no sense, with the reason.
+	Topology(nodes int) (Topology, error)
+	// Launch says how to run one node.
+	Launch(Placement) (Launch, error)
+	// Status asks one node how it is. It returns an error unless the node
+	// serves clients, and obeys the context even if the node is frozen.
+	Status(context.Context, Endpoint) (Status, error)
+	// Counters reads one node's running totals.
+	Counters(context.Context, Endpoint) (Counters, error)
+}
+
+// Software is what a service runs.
+type Software struct {
+	// Backend is the name that users know, such as zookeeper.
+	Backend string
+	// Packages are Debian's, and are also what the service's image holds.
+	Packages []string
+	// Locate finds the programs on this machine, or says what is missing. Its
+	// result reaches Launch as Placement.Programs.
+	Locate func() (Programs, error)
+	// InImage is where the image has those programs.
+	InImage Programs
+}
+
+// Programs maps a service's own names for its programs and files to paths.
+type Programs map[string]string
+
+// Topology is the shape of a cluster and what it promises.
+type Topology struct {
+	// About and Durability are short phrases for every result, such as
+	// "3 nodes, majority quorum" and "fsync before each reply".
+	About, Durability string
+	// Settings are the server settings that bear on speed or safety.
+	Settings map[string]string
+	Nodes    []Node
+	// Independent nodes never talk to each other and have no leader. Otherwise
+	// a cluster is healthy when every node serves and exactly one leads.
+	Independent bool
+	// Failover is about how long the loss of the leader takes to mend.
+	Failover time.Duration
+	// Access is how clients log in.
+	Access Access
+}
+
+// Node is one server process.
+type Node struct {
+	Name string
+	// Ports name what the node listens on. The first is the one for clients.
+	Ports []string
+	// Beside names the node whose machine this helper would share, as a
+	// Sentinel shares one with a Redis server. It stays on that node's side of
+	// a partition, and is never paused or killed.
+	Beside string
+	// Hidden nodes are not among a client's endpoints: other nodes announce them.
+	Hidden bool
+}
+
+// Access is what a client needs besides addresses. See lock.Config.
+type Access struct {
+	Username, Password, Database, Sentinel string
+}
+
+// Placement is where a runtime has put one node.
+type Placement struct {
+	Topology Topology
+	// Index is this node's place in Topology.Nodes.
+	Index    int
+	Programs Programs
+	// Dir is the node's own folder. It is empty at first, belongs to the user
+	// that the node runs as, who is never root, and survives a kill.
+	Dir string
+	// Listen is the address to bind for each of the node's ports.
+	Listen map[string]Addr
+	// Peers holds, for every node including this one, the address by which
+	// other nodes reach each port. A node must announce these and never its
+	// Listen addresses, or traffic would slip around a partition.
+	Peers []map[string]Addr
+}
+
+// Launch is how to run one node.
+type Launch struct {
+	// Files are written once, before the first start, by path within Dir.
+	Files map[string]string
+	// Prepare is a command to run once, before the first start, or nil.
+	Prepare []string
+	// Command runs the server in the foreground, in Dir, logging to standard
+	// output or error. It is run again after a kill.
+	Command []string
+	// Env holds NAME=value pairs for both commands.
+	Env []string
+}
+
+// Endpoint is how the harness itself reaches one node.
+type Endpoint struct {
+	Node Node
+	// Addr is the host:port for clients.
+	Addr   string
+	Access Access
+	// TLS is nil for plain connections.
+	TLS *tls.Config
+}
+
+// Status is what a serving node says of itself.
+type Status struct {
+	// Leader is also true for the only node of a cluster.
+	Leader  bool
+	Version string
+}
+
+// Counters are one node's totals since it started. A total that the server
+// does not keep is nil.
+type Counters struct {
+	// Requests came from clients, Wakeups are notices sent to waiting clients,
+	// and Bytes is all that was sent to clients.
+	Requests, Wakeups, Bytes *uint64
+}
+
+// LeaseAdjuster is a Service whose servers change the lease that is asked for.
+type LeaseAdjuster interface {
+	// EffectiveLease is the lease that a client asking for one would get.
+	EffectiveLease(ctx context.Context, at Endpoint, asked time.Duration) (time.Duration, error)
+}
+
+// Announcer is a Service whose nodes may tell clients the addresses of other
+// nodes. Where a topology has Hidden nodes, clients always connect through
+// links, and those addresses are rewritten so that no client slips around one.
+type Announcer interface {
+	// Readdress filters what a node sends to one client. The routes map each
+	// node's peer address to the address at which that client reaches it.
+	Readdress(from Node, replies io.Reader, routes map[Addr]Addr) io.Reader
+}
+
+// Sweeper is a Service that can tidy up servers which belong to the user.
+type Sweeper interface {
+	// Sweep removes what recipes stored under the prefix, and nothing else.
+	Sweep(ctx context.Context, at Endpoint, prefix string) error
+}
+
+// Addr is an IP address and a port. Nodes never need a name resolved.
+type Addr = netip.AddrPort

@@ -1,0 +1,147 @@
+// Package history is the only record of a trial: its events, the recorder
+// that stamps them, and the files that hold them. Verdicts and figures are all
+// computed from a history, so a saved or foreign one is treated like a live one.
+package history
+
+// NoWorker is the Worker of an event that concerns the whole trial.
+const NoWorker = -1
+
+// Event is one line of a history.
+type Event struct {
+	// Time is in nanoseconds on the harness's monotonic clock. An Invoke is
+	// stamped before the call, and its outcome after it.
+	Time int64
+	// Worker counts from 0.
+	Worker int
+	Op     Op
+	Type   Type
+	Key    string
+	// Token is the fencing token of a granted acquire, or 0.
+	Token uint64
+	// Waited is how long before Time the thing began, in nanoseconds. On the
+	// Invoke of an acquire it says how long the worker has wanted the key
+	// already, through refusals or because the request was overdue. On a Stall
+	// it is the stall's length.
+	Waited int64
+	// Line is the event's line in its file, counted from 1. It is not stored.
+	Line int
+	// Detail is nil on nearly all events, which keeps them small.
+	Detail *Detail
+}
+
+// Op says what an event is about.
+type Op uint8
+
+// The operations. A history that users write needs only the first four.
+const (
+	// Acquire is an Invoke followed by OK (granted), Fail (refused) or Info.
+	Acquire Op = iota + 1
+	// Release is an Invoke followed by an outcome. It may follow Lost.
+	Release
+	// Lost is an Info: the holder was told that its hold is gone.
+	Lost
+	// Crash is an Info, stamped before the signal. It ends the worker's hold
+	// and any call under way; the worker may come back as a new client.
+	Crash
+	// Freeze is an Invoke before a worker's process is stopped, and an OK just
+	// before it resumes.
+	Freeze
+	// Fault is an Invoke before a fault is applied. Once it is healed and the
+	// servers are healthy comes OK if its effect was seen, and Fail if not.
+	Fault
+	// Steer spans, from Invoke to OK, a time in which the nemesis holds back
+	// arrivals or releases. Timings from it say nothing of the lock's speed,
+	// but it is no fault and excuses nothing.
+	Steer
+	// Election is an Info: the servers were seen without a leader, or with a
+	// new one.
+	Election
+	// Stall is an Info at the end of a time in which the harness, or its
+	// transport to a driver, did not run, so that stamps may be late.
+	Stall
+	// Tick is an Info that only shows time passing while nothing else happens.
+	Tick
+	// Counters is an Info with a reading of the servers' counters.
+	Counters
+	// Measure spans, from Invoke to OK, the part of the trial that figures are
+	// taken from: after the warm-up, before the drain and the probe. Checks
+	// cover the whole history.
+	Measure
+	// End closes the history: OK if the trial ran its course, or Info with the
+	// reason why it was cut short.
+	End
+)
+
+// Type says whether an event begins an operation, and if not how it ended.
+type Type uint8
+
+// The types, with Jepsen's meanings.
+const (
+	// Invoke begins an operation.
+	Invoke Type = iota + 1
+	// OK means that it took effect.
+	OK
+	// Fail means that it certainly had no effect.
+	Fail
+	// Info means that its outcome is unknown, or that the event stands alone.
+	Info
+)
+
+// Detail holds the fields that few events have. In a file they stand beside
+// the others.
+type Detail struct {
+	// Error says why an operation, or the trial, did not end in OK.
+	Error string `json:"error,omitempty"`
+	// Fault is on both events of a fault.
+	Fault *FaultDetail `json:"fault,omitempty"`
+	// Counters is on a Counters event.
+	Counters *Reading `json:"counters,omitempty"`
+	// CPU is on the OK of Measure.
+	CPU *CPU `json:"cpu,omitempty"`
+}
+
+// FaultDetail describes one fault. Faults may overlap in time.
+type FaultDetail struct {
+	// ID pairs the fault's two events.
+	ID int `json:"id"`
+	// Kind and Shape are the two halves of a name such as partition:leader.
+	Kind  string `json:"kind"`
+	Shape string `json:"shape,omitempty"`
+	// Target names the nodes or the worker that was hit.
+	Target string `json:"target"`
+	// Step is the message aimed at, such as "reply 2 of acquire".
+	Step string `json:"step,omitempty"`
+	// Phases are what the workers that it hit were doing.
+	Phases []Phase `json:"phases,omitempty"`
+}
+
+// Phase is a part of a worker's cycle that a fault can hit.
+type Phase string
+
+// The phases, in the order of the cycle.
+const (
+	Waiting   Phase = "waiting"
+	Granting  Phase = "being granted"
+	Holding   Phase = "holding"
+	Releasing Phase = "releasing"
+)
+
+// Reading is the servers' running totals, summed over the nodes. A total that
+// the servers do not keep is nil.
+type Reading struct {
+	// Series changes when counters may have been reset, as by an election or a
+	// restart. Only readings of one series can be subtracted.
+	Series   int     `json:"series"`
+	Requests *uint64 `json:"requests,omitempty"`
+	Wakeups  *uint64 `json:"wakeups,omitempty"`
+	// Bytes is what the servers sent to clients.
+	Bytes *uint64 `json:"bytes,omitempty"`
+}
+
+// CPU is the processor time used while measuring, as shares of all cores.
+type CPU struct {
+	// Harness is this process, including recipes that run inside it.
+	Harness float64 `json:"harness"`
+	// Machine is everything, servers included.
+	Machine float64 `json:"machine"`
+}

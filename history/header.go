@@ -1,0 +1,77 @@
+package history
+
+// The first line of a history names its format and version.
+const (
+	Format  = "lockbench-history"
+	Version = 1
+)
+
+// Header is the first line of a history.
+type Header struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	// Trial is nil in a history that users wrote. Where it is present, it
+	// promises an End event, and without one the history never passes.
+	Trial *Trial `json:"trial,omitempty"`
+}
+
+// Trial holds all that a verdict depends on, and says what was run.
+type Trial struct {
+	Recipe string `json:"recipe"`
+	// Variant names one of several builds of a driver that are being compared.
+	Variant string `json:"variant,omitempty"`
+	// Workers does not count the probe's clients, whose numbers follow theirs.
+	Workers int   `json:"workers"`
+	Seed    int64 `json:"seed"`
+	// Repeat counts the repetitions of one trial from 1.
+	Repeat int `json:"repeat"`
+	// LeaseNS is the lease in effect, which servers may have lengthened.
+	LeaseNS int64 `json:"lease_ns"`
+	// Faults were asked for, each as kind or kind:shape. A pass needs each to be
+	// confirmed at least once.
+	Faults []string `json:"faults,omitempty"`
+	// Untried are the kinds of fault that were not asked for or cannot apply.
+	Untried []string `json:"untried,omitempty"`
+	// Gates are the checks that decide the verdict.
+	Gates []string `json:"gates"`
+	Load  Load     `json:"load"`
+	Setup Setup    `json:"setup"`
+}
+
+// Load describes what the workers did.
+type Load struct {
+	Keys int `json:"keys"`
+	// KeyChoice is uniform or zipf.
+	KeyChoice  string `json:"key_choice"`
+	DurationNS int64  `json:"duration_ns"`
+	WarmupNS   int64  `json:"warmup_ns"`
+	// Hold and Think are a duration, or a range such as 1ms..5ms.
+	Hold  string `json:"hold"`
+	Think string `json:"think"`
+	// Rate is the arrivals a second of an open loop, or 0 for a closed one.
+	Rate      float64 `json:"rate,omitempty"`
+	TimeoutNS int64   `json:"timeout_ns,omitempty"`
+	// BackoffNS is the mean wait before a refused worker tries again.
+	BackoffNS int64 `json:"backoff_ns"`
+	// LatencyNS is the delay added to each direction of the client links.
+	LatencyNS int64 `json:"latency_ns,omitempty"`
+}
+
+// Setup describes the servers and the machine, without which figures cannot
+// be compared.
+type Setup struct {
+	Backend string `json:"backend,omitempty"`
+	// Runtime is local, docker or connect. With connect, the servers' counters
+	// include other clients.
+	Runtime       string            `json:"runtime,omitempty"`
+	Topology      string            `json:"topology"`
+	Durability    string            `json:"durability"`
+	ServerVersion string            `json:"server_version,omitempty"`
+	Settings      map[string]string `json:"settings,omitempty"`
+	// Bench and Go are the versions that the harness was built from.
+	Bench string `json:"bench"`
+	Go    string `json:"go"`
+	// Machine is the system, the architecture and the processor.
+	Machine string `json:"machine"`
+	Cores   int    `json:"cores"`
+}
