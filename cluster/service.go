@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"io"
 	"net/netip"
+	"os"
 	"time"
 )
 
@@ -105,6 +106,9 @@ type Launch struct {
 	Command []string
 	// Env holds NAME=value pairs for both commands.
 	Env []string
+	// Quit, if set, is a signal on which the server ends at once but first frees
+	// what would outlive it, such as shared memory. Otherwise it is killed.
+	Quit os.Signal
 }
 
 // Endpoint is how the harness itself reaches one node.

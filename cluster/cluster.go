@@ -1,0 +1,87 @@
+package cluster
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+)
+
+// Cluster is a set of servers that clients can use.
+type Cluster struct {
+	// Nodes is nil for servers that belong to the user, which are never faulted.
+	Nodes
+	service   Service
+	topology  Topology
+	endpoints []Endpoint
+}
+
+// Start runs a service and waits until it is healthy.
+func Start(ctx context.Context, service Service, runtime Runtime, options Options) (*Cluster, error) {
+	topology, err := service.Topology(options.Nodes)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := runtime.Start(ctx, service, topology, options)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Nodes: nodes, service: service, topology: topology}
+	for i, node := range topology.Nodes {
+		c.endpoints = append(c.endpoints, Endpoint{Node: node, Addr: nodes.Addr(i).String(), Access: topology.Access})
+	}
+	if err := c.AwaitHealthy(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("start %s: %w", service.Software().Backend, err), nodes.Close())
+	}
+	return c, nil
+}
+
+// Attach describes servers that the user runs. The service is nil for a
+// backend that lockbench does not know.
+func Attach(service Service, addrs []string, access Access, tls *tls.Config) *Cluster {
+	c := &Cluster{service: service, topology: Topology{
+		About:      fmt.Sprintf("your own servers, through %d address(es)", len(addrs)),
+		Durability: "durability as you configured it",
+		Access:     access,
+	}}
+	for _, addr := range addrs {
+		node := Node{Name: addr}
+		c.topology.Nodes = append(c.topology.Nodes, node)
+		c.endpoints = append(c.endpoints, Endpoint{Node: node, Addr: addr, Access: access, TLS: tls})
+	}
+	return c
+}
+
+// Topology is the cluster's shape.
+func (c *Cluster) Topology() Topology { return c.topology }
+
+// Endpoint is how the harness reaches one node.
+func (c *Cluster) Endpoint(node int) Endpoint { return c.endpoints[node] }
+
+// Endpoints are the addresses for a client that connects directly. Where the
+// topology Announces, use Connect instead.
+func (c *Cluster) Endpoints() []string {
+	var addrs []string
+	for _, endpoint := range c.endpoints {
+		if !endpoint.Node.Hidden {
+			addrs = append(addrs, endpoint.Addr)
+		}
+	}
+	return addrs
+}
+
+// Died yields an error when a node of ours ends without having been killed.
+func (c *Cluster) Died() <-chan error {
+	if c.Nodes == nil {
+		return nil
+	}
+	return c.Nodes.Died()
+}
+
+// Close ends the nodes, if they are ours.
+func (c *Cluster) Close() error {
+	if c.Nodes == nil {
+		return nil
+	}
+	return c.Nodes.Close()
+}

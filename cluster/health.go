@@ -1,0 +1,87 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+)
+
+const (
+	// answerTimeout is how long a node may take over one question.
+	answerTimeout = 2 * time.Second
+	// healthTimeout allows for a cold start on a loaded machine.
+	healthTimeout = 90 * time.Second
+	healthPoll    = 25 * time.Millisecond
+)
+
+// Status asks one node how it is.
+func (c *Cluster) Status(ctx context.Context, node int) (Status, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	status, err := c.service.Status(ctx, c.endpoints[node])
+	if err != nil {
+		return Status{}, fmt.Errorf("%s does not serve: %w", c.endpoints[node].Node.Name, err)
+	}
+	return status, nil
+}
+
+// Leader returns the leading node of a healthy cluster: one in which every
+// node serves and exactly one leads. Of independent nodes it returns the first.
+func (c *Cluster) Leader(ctx context.Context) (int, error) {
+	statuses, err := askAll(c, func(node int) (Status, error) { return c.Status(ctx, node) })
+	if err != nil || c.topology.Independent {
+		return 0, err
+	}
+	var leaders []int
+	for node, status := range statuses {
+		if status.Leader {
+			leaders = append(leaders, node)
+		}
+	}
+	if len(leaders) != 1 {
+		return 0, fmt.Errorf("%d nodes say that they lead", len(leaders))
+	}
+	return leaders[0], nil
+}
+
+// AwaitHealthy waits until every node serves and exactly one leads.
+func (c *Cluster) AwaitHealthy(ctx context.Context) error {
+	giveUp := time.After(healthTimeout)
+	for {
+		_, err := c.Leader(ctx)
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-time.After(healthPoll):
+		case err := <-c.Died():
+			return err
+		case <-giveUp:
+			return fmt.Errorf("the servers are not healthy after %v (see their logs): %w", healthTimeout, err)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// Counters reads the totals of every node.
+func (c *Cluster) Counters(ctx context.Context) ([]Counters, error) {
+	if c.service == nil {
+		return nil, errors.New("the backend is unknown")
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	return askAll(c, func(node int) (Counters, error) { return c.service.Counters(ctx, c.endpoints[node]) })
+}
+
+func askAll[T any](c *Cluster, ask func(node int) (T, error)) ([]T, error) {
+	answers, errs := make([]T, len(c.endpoints)), make([]error, len(c.endpoints))
+	var asking sync.WaitGroup
+	for node := range c.endpoints {
+		asking.Go(func() { answers[node], errs[node] = ask(node) })
+	}
+	asking.Wait()
+	return answers, errors.Join(errs...)
+}

@@ -1,0 +1,159 @@
+// Package local runs nodes as child processes on loopback. It needs no root.
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+
+	"lockbench/cluster"
+	"lockbench/internal/freeport"
+	"lockbench/internal/scratch"
+)
+
+// Runtime is the local runtime.
+type Runtime struct{}
+
+// Name is "local".
+func (Runtime) Name() string { return "local" }
+
+// Check says whether the software is installed.
+func (Runtime) Check(_ context.Context, software cluster.Software) error {
+	_, err := locate(software)
+	return err
+}
+
+func locate(software cluster.Software) (cluster.Programs, error) {
+	programs, err := software.Locate()
+	if err != nil {
+		return nil, fmt.Errorf("%s is not installed: %w; install it (on Debian: apt-get install %s) or use --runtime docker",
+			software.Backend, err, strings.Join(software.Packages, " "))
+	}
+	return programs, nil
+}
+
+// nodes is one running cluster.
+type nodes struct {
+	topology  cluster.Topology
+	dir       string
+	ports     freeport.Set
+	listen    []map[string]cluster.Addr
+	peers     []map[string]cluster.Addr
+	processes []*process
+	mesh      *mesh // nil unless partitionable
+	died      chan error
+}
+
+// Start launches every node in a folder of its own.
+func (Runtime) Start(ctx context.Context, service cluster.Service, topology cluster.Topology, options cluster.Options) (_ cluster.Nodes, err error) {
+	programs, err := locate(service.Software())
+	if err != nil {
+		return nil, err
+	}
+	n := &nodes{topology: topology, died: make(chan error, len(topology.Nodes))}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, n.Close())
+		}
+	}()
+	if n.dir, err = scratch.Dir(); err != nil {
+		return nil, err
+	}
+	// The nodes may run as another user, who has to pass through.
+	if err := os.Chmod(n.dir, 0o711); err != nil {
+		return nil, err
+	}
+	for _, node := range topology.Nodes {
+		n.processes = append(n.processes, &process{node: node, dir: filepath.Join(n.dir, node.Name), log: options.LogFile(node), died: n.died})
+	}
+	if options.Partitionable {
+		n.mesh = newMesh(n.processes)
+	}
+	if err := n.assignAddresses(); err != nil {
+		return nil, err
+	}
+	var starting errgroup.Group
+	for i, p := range n.processes {
+		starting.Go(func() (err error) {
+			p.launch, err = service.Launch(cluster.Placement{Topology: topology, Index: i, Programs: programs, Dir: p.dir, Listen: n.listen[i], Peers: n.peers})
+			if err != nil {
+				return err
+			}
+			if err := p.prepare(ctx); err != nil {
+				return err
+			}
+			return p.start()
+		})
+	}
+	return n, starting.Wait()
+}
+
+func (n *nodes) assignAddresses() (err error) {
+	for i, node := range n.topology.Nodes {
+		listen, peers := map[string]cluster.Addr{}, map[string]cluster.Addr{}
+		for _, port := range node.Ports {
+			if listen[port], err = n.ports.Reserve(); err != nil {
+				return err
+			}
+			peers[port] = listen[port]
+			if n.mesh != nil {
+				if peers[port], err = n.mesh.front(i, listen[port]); err != nil {
+					return err
+				}
+			}
+		}
+		n.listen, n.peers = append(n.listen, listen), append(n.peers, peers)
+	}
+	return nil
+}
+
+func (n *nodes) Addr(node int) cluster.Addr { return n.listen[node][n.topology.Nodes[node].Ports[0]] }
+
+func (n *nodes) Announced(node int) cluster.Addr {
+	return n.peers[node][n.topology.Nodes[node].Ports[0]]
+}
+
+func (n *nodes) Pause(_ context.Context, node int) error {
+	return n.processes[node].signal(syscall.SIGSTOP)
+}
+
+func (n *nodes) Resume(_ context.Context, node int) error {
+	return n.processes[node].signal(syscall.SIGCONT)
+}
+
+func (n *nodes) Kill(_ context.Context, node int) error { return n.processes[node].kill() }
+
+func (n *nodes) Restart(_ context.Context, node int) error { return n.processes[node].start() }
+
+func (n *nodes) Partition(_ context.Context, edges []cluster.Edge) error {
+	if n.mesh == nil {
+		return errors.New("the cluster was not started as partitionable")
+	}
+	n.mesh.partition(edges)
+	return nil
+}
+
+func (n *nodes) Heal(context.Context) (bool, error) { return n.mesh != nil && n.mesh.heal(), nil }
+
+func (n *nodes) Died() <-chan error { return n.died }
+
+func (n *nodes) Close() error {
+	errs := make([]error, len(n.processes))
+	var stopping sync.WaitGroup
+	for i, p := range n.processes {
+		stopping.Go(func() { errs[i] = p.stop() })
+	}
+	stopping.Wait()
+	if n.mesh != nil {
+		n.mesh.link.Close()
+	}
+	n.ports.Close()
+	return errors.Join(append(errs, os.RemoveAll(n.dir))...)
+}

@@ -1,0 +1,94 @@
+package local
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/net"
+
+	"lockbench/cluster"
+	"lockbench/link"
+)
+
+// mesh carries the traffic between nodes. Each port has one proxy, whose
+// address is the only one that the nodes know, so nothing that they tell each
+// other leads around it. The sender of a connection is whichever node's process
+// owns its socket, which makes the mesh independent of any protocol.
+type mesh struct {
+	link      *link.Link
+	processes []*process
+	cut       *link.Cut
+}
+
+func newMesh(processes []*process) *mesh { return &mesh{link: link.New(), processes: processes} }
+
+// front puts a proxy before one port of a node.
+func (m *mesh) front(node int, port cluster.Addr) (cluster.Addr, error) {
+	// A new ZooKeeper leader opens its quorum port after its followers dial.
+	return m.link.Listen(link.Route{ID: node, Upstream: port.String(), Patience: 500 * time.Millisecond})
+}
+
+func (m *mesh) partition(edges []cluster.Edge) {
+	senders := &senders{processes: m.processes, known: map[socket]int{}}
+	senders.refresh() // now, so that the cut starts on all connections at once
+	m.cut = m.link.CutWhere(func(peer link.Peer) (direction link.Direction) {
+		sender := senders.of(peer)
+		if sender == unknown {
+			// It has closed its socket already, and may have been anyone.
+			return link.Both
+		}
+		if slices.Contains(edges, cluster.Edge{From: sender, To: peer.Route}) {
+			direction |= link.Requests
+		}
+		if slices.Contains(edges, cluster.Edge{From: peer.Route, To: sender}) {
+			direction |= link.Replies
+		}
+		return direction
+	})
+}
+
+func (m *mesh) heal() (blocked bool) {
+	if m.cut == nil {
+		return false
+	}
+	m.cut.Heal()
+	return m.cut.Held()
+}
+
+const unknown = -1
+
+// socket is a connection on loopback, by its two ports.
+type socket struct{ from, to uint16 }
+
+// senders maps connections to the nodes that dialled them.
+type senders struct {
+	processes []*process
+	mu        sync.Mutex
+	known     map[socket]int
+}
+
+func (s *senders) of(peer link.Peer) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := socket{peer.From.Port(), peer.To.Port()}
+	if _, ok := s.known[key]; !ok {
+		s.known[key] = unknown
+		s.refresh()
+	}
+	return s.known[key]
+}
+
+func (s *senders) refresh() {
+	for node, p := range s.processes {
+		run := p.alive()
+		if run == nil {
+			continue
+		}
+		// If the sockets cannot be listed, their senders stay unknown.
+		sockets, _ := net.ConnectionsPidWithoutUids("tcp4", int32(run.process.Pid))
+		for _, c := range sockets {
+			s.known[socket{uint16(c.Laddr.Port), uint16(c.Raddr.Port)}] = node
+		}
+	}
+}

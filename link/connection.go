@@ -1,0 +1,128 @@
+package link
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net"
+	"sync"
+	"time"
+)
+
+const (
+	bufferSize = 16 << 10
+	// inFlight is how many delayed messages one stream carries at once.
+	inFlight = 1024
+	redial   = 10 * time.Millisecond
+)
+
+// connection joins one accepted socket to one upstream socket.
+type connection struct {
+	link *Link
+	peer Peer
+	ctx  context.Context
+	end  context.CancelFunc
+}
+
+func (l *Link) carry(client *net.TCPConn, route Route) {
+	c := &connection{link: l, peer: Peer{route.ID, addrPort(client.RemoteAddr()), addrPort(client.LocalAddr())}}
+	c.ctx, c.end = context.WithCancel(l.ctx)
+	defer c.end()
+	context.AfterFunc(c.ctx, func() { _ = client.Close() })
+
+	c.awaitUncut(Requests)
+	server, err := c.dial(route)
+	if err != nil {
+		c.awaitUncut(Replies)
+		return
+	}
+	context.AfterFunc(c.ctx, func() { _ = server.Close() })
+
+	var replies io.Reader = server
+	if route.Filter != nil {
+		replies = route.Filter(server)
+	}
+	var requests sync.WaitGroup
+	requests.Go(func() { c.pump(Requests, client, server) })
+	c.pump(Replies, replies, client)
+	requests.Wait()
+}
+
+func (c *connection) dial(route Route) (*net.TCPConn, error) {
+	giveUp := time.Now().Add(route.Patience)
+	for {
+		conn, err := (&net.Dialer{}).DialContext(c.ctx, "tcp", route.Upstream)
+		if err == nil {
+			return conn.(*net.TCPConn), nil
+		}
+		if c.ctx.Err() != nil || !time.Now().Before(giveUp) {
+			return nil, err
+		}
+		sleep(c.ctx, redial)
+	}
+}
+
+// pump copies one direction, then passes on the end of the stream.
+func (c *connection) pump(direction Direction, from io.Reader, to *net.TCPConn) {
+	var late *delayLine
+	buffer := make([]byte, bufferSize)
+	for {
+		n, err := from.Read(buffer)
+		if n > 0 {
+			// Once a message has been delayed, later ones queue behind it.
+			if delay := time.Duration(c.link.delay.Load()); delay > 0 || late != nil {
+				if late == nil {
+					late = c.newDelayLine(direction, to)
+				}
+				late.queue <- delayed{bytes.Clone(buffer[:n]), time.Now().Add(delay)}
+			} else if !c.deliver(direction, buffer[:n], to) {
+				return
+			}
+		}
+		if err != nil {
+			break
+		}
+	}
+	if late != nil {
+		close(late.queue)
+		late.running.Wait()
+	}
+	c.awaitUncut(direction)
+	_ = to.CloseWrite() // the other end may be gone already
+}
+
+func (c *connection) deliver(direction Direction, message []byte, to *net.TCPConn) bool {
+	c.passTrap(direction)
+	c.awaitUncut(direction)
+	if c.ctx.Err() != nil {
+		return false
+	}
+	c.link.messages.Add(1)
+	c.link.lastRoute.Store(int64(c.peer.Route))
+	_, err := to.Write(message)
+	return err == nil
+}
+
+// delayLine delivers messages when they are due, while pump goes on reading.
+type delayLine struct {
+	queue   chan delayed
+	running sync.WaitGroup
+}
+
+type delayed struct {
+	message []byte
+	due     time.Time
+}
+
+func (c *connection) newDelayLine(direction Direction, to *net.TCPConn) *delayLine {
+	line := &delayLine{queue: make(chan delayed, inFlight)}
+	line.running.Go(func() {
+		for d := range line.queue {
+			if wait := time.Until(d.due); wait > 0 {
+				sleep(c.ctx, wait)
+			}
+			c.deliver(direction, d.message, to)
+		}
+	})
+	return line
+}

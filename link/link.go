@@ -1,0 +1,109 @@
+// Package link is a TCP proxy that can hold, delay or break a stream. It knows
+// no protocol: a message is what one read returns, which for clients that wait
+// for each reply is one request or one reply.
+package link
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Direction is one or both ways of a connection.
+type Direction uint8
+
+// Requests flow from the side that dialled, and Replies back to it.
+const (
+	Requests Direction = 1 << iota
+	Replies
+	Both = Requests | Replies
+)
+
+// Route is one destination of a Link.
+type Route struct {
+	// ID is the caller's name for the route. It comes back in Peer and LastRoute.
+	ID int
+	// Upstream is the host:port to forward to.
+	Upstream string
+	// Patience is how long to go on dialling an upstream that refuses. A proxy
+	// has accepted by then, so the caller cannot retry as it otherwise would.
+	Patience time.Duration
+	// Filter, if set, rewrites the replies of each connection.
+	Filter func(io.Reader) io.Reader
+}
+
+// Link carries connections over any number of routes, and faults them as one.
+// It is safe for concurrent use.
+type Link struct {
+	ctx     context.Context
+	close   context.CancelFunc
+	running sync.WaitGroup
+
+	editing   sync.Mutex // serialises changes to cuts
+	cuts      atomic.Pointer[[]*Cut]
+	trap      atomic.Pointer[Trap]
+	delay     atomic.Int64
+	messages  atomic.Int64
+	lastRoute atomic.Int64
+}
+
+// New returns a link with no routes.
+func New() *Link {
+	l := &Link{}
+	l.ctx, l.close = context.WithCancel(context.Background())
+	l.cuts.Store(new([]*Cut))
+	return l
+}
+
+// Listen adds a route, and returns the loopback address that leads to it.
+func (l *Link) Listen(route Route) (netip.AddrPort, error) {
+	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return netip.AddrPort{}, fmt.Errorf("open a link to %s: %w", route.Upstream, err)
+	}
+	context.AfterFunc(l.ctx, func() { _ = listener.Close() })
+	l.running.Go(func() {
+		for l.ctx.Err() == nil {
+			client, err := listener.AcceptTCP()
+			if err != nil {
+				sleep(l.ctx, redial) // out of descriptors, or closing
+				continue
+			}
+			l.running.Go(func() { l.carry(client, route) })
+		}
+	})
+	return addrPort(listener.Addr()), nil
+}
+
+// AddDelay makes every message that much later, each way, with no cap on
+// throughput. A negative delay takes back an earlier one.
+func (l *Link) AddDelay(delay time.Duration) { l.delay.Add(int64(delay)) }
+
+// Messages counts what the link has delivered, both ways.
+func (l *Link) Messages() int64 { return l.messages.Load() }
+
+// LastRoute is the ID of the route that delivered the latest message.
+func (l *Link) LastRoute() int { return int(l.lastRoute.Load()) }
+
+// Close ends all listeners and connections, and waits for them.
+func (l *Link) Close() {
+	l.close()
+	l.running.Wait()
+}
+
+func addrPort(addr net.Addr) netip.AddrPort {
+	tcp := addr.(*net.TCPAddr).AddrPort()
+	return netip.AddrPortFrom(tcp.Addr().Unmap(), tcp.Port())
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}

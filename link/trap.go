@@ -1,0 +1,65 @@
+package link
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// Action is what a Trap does to the message that springs it.
+type Action uint8
+
+const (
+	// Break drops the message and closes its connection at both ends.
+	Break Action = iota
+	// Hold keeps the message, and those behind it, until the trap is cleared.
+	Hold
+)
+
+// Trap waits for one message.
+type Trap struct {
+	link      *Link
+	direction Direction
+	action    Action
+	remaining atomic.Int64
+	sprung    chan struct{}
+	cleared   chan struct{}
+	once      sync.Once
+}
+
+// Trap aims at the nth message from now in one direction, counted from 1 over
+// all connections of the link. It replaces any earlier trap.
+func (l *Link) Trap(direction Direction, nth int, action Action) *Trap {
+	t := &Trap{link: l, direction: direction, action: action, sprung: make(chan struct{}), cleared: make(chan struct{})}
+	t.remaining.Store(int64(nth))
+	l.trap.Store(t)
+	return t
+}
+
+// Sprung is closed when the message has come.
+func (t *Trap) Sprung() <-chan struct{} { return t.sprung }
+
+// Clear disarms the trap, and delivers what it holds. It may be called more
+// than once.
+func (t *Trap) Clear() {
+	t.once.Do(func() {
+		t.link.trap.CompareAndSwap(t, nil)
+		close(t.cleared)
+	})
+}
+
+// passTrap springs the link's trap if this is the message that it waits for.
+func (c *connection) passTrap(direction Direction) {
+	t := c.link.trap.Load()
+	if t == nil || t.direction&direction == 0 || t.remaining.Add(-1) != 0 {
+		return
+	}
+	close(t.sprung)
+	if t.action == Break {
+		c.end()
+		return
+	}
+	select {
+	case <-t.cleared:
+	case <-c.ctx.Done():
+	}
+}
