@@ -26,7 +26,7 @@ func (c *Cluster) Connect() (*Client, error) {
 	for i, endpoint := range c.endpoints {
 		route := link.Route{ID: i, Upstream: endpoint.Addr}
 		if readdress {
-			route.Filter = func(replies io.Reader) io.Reader {
+			route.FilterReplies = func(replies io.Reader) io.Reader {
 				<-complete
 				return announcer.Readdress(endpoint.Node, replies, routes)
 			}

@@ -151,6 +151,14 @@ type Announcer interface {
 	Readdress(from Node, replies io.Reader, routes map[Addr]Addr) io.Reader
 }
 
+// Introducer is a Service whose nodes cannot help telling each other the
+// address that they bind, which would lead around a runtime's proxies.
+type Introducer interface {
+	// Reintroduce filters what a node sends to another's port. The fronts map
+	// each bound address to the one that should be told in its place.
+	Reintroduce(port string, requests io.Reader, fronts map[Addr]Addr) io.Reader
+}
+
 // Sweeper is a Service that can tidy up servers which belong to the user.
 type Sweeper interface {
 	// Sweep removes what recipes stored under the prefix, and nothing else.

@@ -41,3 +41,25 @@ func (t Topology) Site(member int) []int {
 func (t Topology) Announces() bool {
 	return slices.ContainsFunc(t.Nodes, func(node Node) bool { return node.Hidden })
 }
+
+// Between returns the edges from one member's site to another's.
+func (t Topology) Between(from, to int) []Edge {
+	var edges []Edge
+	for _, sender := range t.Site(from) {
+		for _, receiver := range t.Site(to) {
+			edges = append(edges, Edge{sender, receiver})
+		}
+	}
+	return edges
+}
+
+// Isolate returns the edges, both ways, between one member's site and all others.
+func (t Topology) Isolate(member int) []Edge {
+	var edges []Edge
+	for _, other := range t.Members() {
+		if other != member {
+			edges = slices.Concat(edges, t.Between(member, other), t.Between(other, member))
+		}
+	}
+	return edges
+}

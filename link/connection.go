@@ -38,14 +38,17 @@ func (l *Link) carry(client *net.TCPConn, route Route) {
 	}
 	context.AfterFunc(c.ctx, func() { _ = server.Close() })
 
-	var replies io.Reader = server
-	if route.Filter != nil {
-		replies = route.Filter(server)
-	}
 	var requests sync.WaitGroup
-	requests.Go(func() { c.pump(Requests, client, server) })
-	c.pump(Replies, replies, client)
+	requests.Go(func() { c.pump(Requests, filtered(client, route.FilterRequests), server) })
+	c.pump(Replies, filtered(server, route.FilterReplies), client)
 	requests.Wait()
+}
+
+func filtered(stream io.Reader, filter func(io.Reader) io.Reader) io.Reader {
+	if filter == nil {
+		return stream
+	}
+	return filter(stream)
 }
 
 func (c *connection) dial(route Route) (*net.TCPConn, error) {

@@ -33,8 +33,8 @@ type Route struct {
 	// Patience is how long to go on dialling an upstream that refuses. A proxy
 	// has accepted by then, so the caller cannot retry as it otherwise would.
 	Patience time.Duration
-	// Filter, if set, rewrites the replies of each connection.
-	Filter func(io.Reader) io.Reader
+	// FilterRequests and FilterReplies, if set, rewrite each connection.
+	FilterRequests, FilterReplies func(io.Reader) io.Reader
 }
 
 // Link carries connections over any number of routes, and faults them as one.

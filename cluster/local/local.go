@@ -74,7 +74,7 @@ func (Runtime) Start(ctx context.Context, service cluster.Service, topology clus
 		n.processes = append(n.processes, &process{node: node, dir: filepath.Join(n.dir, node.Name), log: options.LogFile(node), died: n.died})
 	}
 	if options.Partitionable {
-		n.mesh = newMesh(n.processes)
+		n.mesh = newMesh(service, n.processes)
 	}
 	if err := n.assignAddresses(); err != nil {
 		return nil, err
@@ -104,7 +104,7 @@ func (n *nodes) assignAddresses() (err error) {
 			}
 			peers[port] = listen[port]
 			if n.mesh != nil {
-				if peers[port], err = n.mesh.front(i, listen[port]); err != nil {
+				if peers[port], err = n.mesh.front(i, port, listen[port]); err != nil {
 					return err
 				}
 			}

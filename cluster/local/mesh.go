@@ -1,6 +1,8 @@
 package local
 
 import (
+	"io"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -18,15 +20,34 @@ import (
 type mesh struct {
 	link      *link.Link
 	processes []*process
+	service   cluster.Service
 	cut       *link.Cut
+
+	mu     sync.Mutex
+	fronts map[cluster.Addr]cluster.Addr
 }
 
-func newMesh(processes []*process) *mesh { return &mesh{link: link.New(), processes: processes} }
+func newMesh(service cluster.Service, processes []*process) *mesh {
+	return &mesh{link: link.New(), service: service, processes: processes, fronts: map[cluster.Addr]cluster.Addr{}}
+}
 
 // front puts a proxy before one port of a node.
-func (m *mesh) front(node int, port cluster.Addr) (cluster.Addr, error) {
-	// A new ZooKeeper leader opens its quorum port after its followers dial.
-	return m.link.Listen(link.Route{ID: node, Upstream: port.String(), Patience: 500 * time.Millisecond})
+func (m *mesh) front(node int, port string, bound cluster.Addr) (cluster.Addr, error) {
+	// A new leader may open a port only after its followers have dialled it.
+	route := link.Route{ID: node, Upstream: bound.String(), Patience: 500 * time.Millisecond}
+	if introducer, ok := m.service.(cluster.Introducer); ok {
+		route.FilterRequests = func(requests io.Reader) io.Reader {
+			m.mu.Lock()
+			fronts := maps.Clone(m.fronts)
+			m.mu.Unlock()
+			return introducer.Reintroduce(port, requests, fronts)
+		}
+	}
+	front, err := m.link.Listen(route)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.fronts[bound] = front
+	return front, err
 }
 
 func (m *mesh) partition(edges []cluster.Edge) {
@@ -74,7 +95,10 @@ func (s *senders) of(peer link.Peer) int {
 	key := socket{peer.From.Port(), peer.To.Port()}
 	if _, ok := s.known[key]; !ok {
 		s.known[key] = unknown
-		s.refresh()
+		// The kernel's listing can skip a socket while others come and go.
+		for try := 0; try < 2 && s.known[key] == unknown; try++ {
+			s.refresh()
+		}
 	}
 	return s.known[key]
 }

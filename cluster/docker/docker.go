@@ -1,0 +1,175 @@
+// Package docker runs nodes as containers, through testcontainers-go. The host
+// reaches them only through ports published on loopback.
+package docker
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"log"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/moby/moby/client"
+	"github.com/testcontainers/testcontainers-go"
+
+	"lockbench/cluster"
+	"lockbench/internal/freeport"
+	"lockbench/internal/scratch"
+)
+
+// Runtime is the docker runtime.
+type Runtime struct {
+	// Image replaces the one built from Debian's packages. It must keep the
+	// programs where Debian does, and have nft for partitions.
+	Image string
+	// OnBuild, if set, is told before an image is built, which takes a while.
+	OnBuild func(image string)
+}
+
+// Name is "docker".
+func (Runtime) Name() string { return "docker" }
+
+// Check says whether an engine answers.
+func (Runtime) Check(ctx context.Context, _ cluster.Software) error {
+	engine, err := connect(ctx)
+	if err != nil {
+		return err
+	}
+	return engine.Close()
+}
+
+var silent = log.New(io.Discard, "", 0)
+
+// nodes is one running cluster.
+type nodes struct {
+	engine *testcontainers.DockerClient
+	// owner is the label of this cluster alone; it begins with scratch.Owner.
+	owner      string
+	network    string
+	ports      freeport.Set
+	containers []*node
+	filtered   []*node // those with a packet filter in force
+	died       chan error
+
+	watchCtx  context.Context
+	stopWatch context.CancelFunc
+	watching  sync.WaitGroup
+}
+
+// firstPort is where the numbering of a node's ports starts.
+const firstPort = 7001
+
+// Start launches a container for every node, on a network of their own.
+func (r Runtime) Start(ctx context.Context, service cluster.Service, topology cluster.Topology, options cluster.Options) (_ cluster.Nodes, err error) {
+	software := service.Software()
+	image, err := r.EnsureImage(ctx, software)
+	if err != nil {
+		return nil, err
+	}
+	engine, err := connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sweepAbandoned(ctx, engine)
+	n := &nodes{engine: engine, owner: scratch.Owner() + "-" + rand.Text()[:8], died: make(chan error, len(topology.Nodes))}
+	n.watchCtx, n.stopWatch = context.WithCancel(context.Background())
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, n.Close())
+		}
+	}()
+	// The engine goes on with a request that was given up, and would create a
+	// container behind the sweep. So an interruption waits for the start.
+	starting, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Minute)
+	defer cancel()
+
+	ip, err := n.createNetwork(starting)
+	if err != nil {
+		return nil, err
+	}
+	peers := make([]map[string]cluster.Addr, len(topology.Nodes))
+	for i, spec := range topology.Nodes {
+		ip = ip.Next()
+		peers[i] = map[string]cluster.Addr{}
+		for p, port := range spec.Ports {
+			peers[i][port] = netip.AddrPortFrom(ip, uint16(firstPort+p))
+		}
+		published, err := n.ports.Reserve()
+		if err != nil {
+			return nil, err
+		}
+		n.containers = append(n.containers, &node{spec: spec, inside: peers[i][spec.Ports[0]], published: published, log: options.LogFile(spec)})
+	}
+	return n, each(n.containers, func(i int) error {
+		launch, err := service.Launch(cluster.Placement{Topology: topology, Index: i, Programs: software.InImage, Dir: nodeDir, Listen: peers[i], Peers: peers})
+		if err != nil {
+			return err
+		}
+		return n.create(starting, n.containers[i], image, launch)
+	})
+}
+
+func (n *nodes) Addr(node int) cluster.Addr      { return n.containers[node].published }
+func (n *nodes) Announced(node int) cluster.Addr { return n.containers[node].inside }
+
+func (n *nodes) Pause(ctx context.Context, node int) error {
+	_, err := n.engine.ContainerPause(ctx, n.containers[node].id(), client.ContainerPauseOptions{})
+	return err
+}
+
+func (n *nodes) Resume(ctx context.Context, node int) error {
+	_, err := n.engine.ContainerUnpause(ctx, n.containers[node].id(), client.ContainerUnpauseOptions{})
+	return err
+}
+
+func (n *nodes) Kill(ctx context.Context, node int) error {
+	c := n.containers[node]
+	c.doomed.Store(true)
+	if _, err := n.engine.ContainerKill(ctx, c.id(), client.ContainerKillOptions{Signal: "KILL"}); err != nil {
+		return err
+	}
+	select {
+	case <-c.ended:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (n *nodes) Restart(ctx context.Context, node int) error {
+	c := n.containers[node]
+	if _, err := n.engine.ContainerStart(ctx, c.id(), client.ContainerStartOptions{}); err != nil {
+		return err
+	}
+	n.watch(c)
+	return nil
+}
+
+func (n *nodes) Died() <-chan error { return n.died }
+
+func (n *nodes) Close() error {
+	n.stopWatch()
+	n.watching.Wait()
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	defer cancel()
+	defer n.ports.Close()
+	return errors.Join(
+		each(n.containers, func(i int) error { return n.saveLog(ctx, n.containers[i]) }),
+		sweep(ctx, n.engine, func(owner string) bool { return owner == n.owner }),
+		n.engine.Close(),
+	)
+}
+
+// each acts on all items at once, since the engine is slow to answer.
+func each[T any](items []T, act func(i int) error) error {
+	errs := make([]error, len(items))
+	var acting sync.WaitGroup
+	for i := range items {
+		acting.Go(func() { errs[i] = act(i) })
+	}
+	acting.Wait()
+	return errors.Join(errs...)
+}

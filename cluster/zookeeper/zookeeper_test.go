@@ -1,0 +1,134 @@
+package zookeeper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+
+	"lockbench/cluster"
+	"lockbench/internal/testbed"
+)
+
+// session is a client that knows one node only.
+func session(t *testing.T, c *cluster.Cluster, node int) *zk.Conn {
+	t.Helper()
+	conn, _, err := zk.Connect([]string{c.Endpoint(node).Addr}, 20*time.Second, zk.WithLogger(silent{}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(conn.Close)
+	if _, err := conn.Sync("/"); err != nil {
+		t.Fatal(err)
+	}
+	return conn
+}
+
+func create(conn *zk.Conn, path string) error {
+	_, err := conn.Create(path, nil, 0, zk.WorldACL(zk.PermAll))
+	return err
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Each node in turn is cut off, since the election handshake leaks only from a
+// lower id to a higher one.
+func TestPartitionLeaksNothing(t *testing.T) {
+	testbed.EachRuntime(t, func(t *testing.T, runtime cluster.Runtime) {
+		c := testbed.Start(t, Service{}, runtime, cluster.Options{Partitionable: true})
+		ctx := t.Context()
+		for round := range 2 {
+			old, err := c.Leader(ctx)
+			must(t, err)
+			stranded := session(t, c, old)
+			must(t, c.Partition(ctx, c.Topology().Isolate(old)))
+
+			lost := fmt.Sprintf("/lost%d", round)
+			if err := create(stranded, lost); err == nil {
+				t.Fatal("the cut-off leader committed a write")
+			}
+			var elected int
+			testbed.Eventually(t, "the others elect a leader", func() bool {
+				elected = (elected + 1) % 3
+				status, err := c.Status(ctx, elected)
+				return elected != old && err == nil && status.Leader
+			})
+			majority := session(t, c, elected)
+			must(t, create(majority, fmt.Sprintf("/kept%d", round)))
+			if _, err := c.Status(ctx, old); err == nil {
+				t.Error("the cut-off node serves, so it has found the others")
+			}
+
+			blocked, err := c.Heal(ctx)
+			must(t, err)
+			if !blocked {
+				t.Error("the partition says that it stopped nothing")
+			}
+			must(t, c.AwaitHealthy(ctx))
+			if found, _, err := session(t, c, old).Exists(lost); found || err != nil {
+				t.Errorf("the write to the cut-off leader: found %v, error %v", found, err)
+			}
+		}
+	})
+}
+
+func TestFiveNodesSurvivePauseAndKill(t *testing.T) {
+	testbed.EachRuntime(t, func(t *testing.T, runtime cluster.Runtime) {
+		c := testbed.Start(t, Service{}, runtime, cluster.Options{Nodes: 5})
+		ctx := t.Context()
+		must(t, create(session(t, c, 0), "/before"))
+
+		must(t, c.Pause(ctx, 1))
+		brief, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
+		defer cancel()
+		if _, err := c.Status(brief, 1); err == nil {
+			t.Error("a paused node answers")
+		}
+		must(t, c.Kill(ctx, 0))
+		if _, err := c.Status(ctx, 0); err == nil {
+			t.Error("a killed node answers")
+		}
+		must(t, errors.Join(c.Resume(ctx, 1), c.Restart(ctx, 0)))
+		must(t, c.AwaitHealthy(ctx))
+		if found, _, err := session(t, c, 0).Exists("/before"); !found {
+			t.Errorf("a write did not survive the restart: %v", err)
+		}
+		must(t, c.Pause(ctx, 2)) // Close has to cope with a frozen node
+	})
+}
+
+func TestCountersLeaseAndSweep(t *testing.T) {
+	c := testbed.Start(t, Service{}, testbed.Local, cluster.Options{})
+	ctx, at, conn := t.Context(), c.Endpoint(0), session(t, c, 0)
+
+	for asked, want := range map[time.Duration]time.Duration{2 * time.Second: 2 * time.Second, time.Millisecond: 400 * time.Millisecond} {
+		if got, err := (Service{}).EffectiveLease(ctx, at, asked); got != want {
+			t.Errorf("asked for %v: got %v, %v; want %v", asked, got, err, want)
+		}
+	}
+
+	must(t, errors.Join(create(conn, "/ours"), create(conn, "/ours/a"), create(conn, "/ours2")))
+	_, _, deleted, err := conn.GetW("/ours/a")
+	must(t, err)
+	must(t, Service{}.Sweep(ctx, at, "ours"))
+	<-deleted
+	for path, want := range map[string]bool{"/ours": false, "/ours2": true} {
+		if found, _, err := conn.Exists(path); found != want {
+			t.Errorf("%s after the sweep: found %v, %v", path, found, err)
+		}
+	}
+
+	counters, err := Service{}.Counters(ctx, at)
+	must(t, err)
+	if *counters.Wakeups != 1 || *counters.Requests < 8 || *counters.Bytes == 0 {
+		t.Errorf("got %d wake-ups, %d requests, %d bytes", *counters.Wakeups, *counters.Requests, *counters.Bytes)
+	}
+}

@@ -1,0 +1,87 @@
+// Command bench tells whether a distributed lock is correct under faults, how
+// fast it is, and whether a change made it worse.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"lockbench/results"
+)
+
+const exitCouldNotRun = 2
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// The first signal heals and saves. A second one quits at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(execute(ctx, os.Args[1:], &console{out: os.Stdout, err: os.Stderr}))
+}
+
+// execute runs one command line and returns its exit code.
+func execute(ctx context.Context, args []string, c *console) int {
+	root := &cobra.Command{
+		Use:   "bench",
+		Short: "Test and time distributed locks under faults",
+		Long: "bench tells whether a distributed lock is correct under faults, how fast it is,\nand whether a change made it worse.\n\n" +
+			"Exit codes: 0 pass, 1 violation or regression, 2 could not run, 3 inconclusive.",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
+	})
+	root.AddCommand(commands(c)...)
+	root.SetArgs(args)
+	root.SetOut(c.out)
+	root.SetErr(c.err)
+
+	err := root.ExecuteContext(ctx)
+	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+		return int(code)
+	}
+	fmt.Fprintln(c.err, "bench:", err)
+	return exitCouldNotRun
+}
+
+func commands(c *console) []*cobra.Command {
+	return []*cobra.Command{}
+}
+
+// exitCode is an outcome that has been told already and only needs its code.
+type exitCode int
+
+func (code exitCode) Error() string { return fmt.Sprintf("exit code %d", int(code)) }
+
+func exitWith(code int) error {
+	if code == 0 {
+		return nil
+	}
+	return exitCode(code)
+}
+
+// console is where a command writes: results to out, all else to err.
+type console struct{ out, err io.Writer }
+
+func (c *console) style() results.Style {
+	width := terminalWidth(c.out)
+	return results.Style{Color: width > 0 && os.Getenv("NO_COLOR") == "", Width: width}
+}
+
+// terminalWidth is 0 unless w is a terminal that understands escape codes.
+func terminalWidth(w io.Writer) int {
+	file, ok := w.(*os.File)
+	if !ok || os.Getenv("TERM") == "dumb" {
+		return 0
+	}
+	width, _, _ := term.GetSize(int(file.Fd())) // 0 for a pipe
+	return width
+}
