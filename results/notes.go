@@ -1,0 +1,212 @@
+package results
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"lockbench/checker"
+	"lockbench/history"
+	"lockbench/results/internal/words"
+)
+
+// The harness is the bottleneck if it takes most of a machine that has little
+// to spare, or most of the machine outright.
+const (
+	busyMachine = 0.85
+	busyHarness = 0.7
+)
+
+func notesOn(t *Trial) []string {
+	var notes []string
+	if hold, err := time.ParseDuration(t.Load.Hold); err == nil && hold == 0 {
+		notes = append(notes, "With a hold of 0, a lock that excludes nobody can go unseen; use --hold 1ms to verify one.")
+	}
+	switch cpu := t.CPU; {
+	case cpu == nil:
+	case cpu.Harness >= busyHarness || cpu.Machine >= busyMachine && cpu.Harness >= cpu.Machine/2:
+		notes = append(notes, "The harness, with the clients that run inside it, was the bottleneck: it took most of the CPU.")
+	case cpu.Machine >= busyMachine:
+		notes = append(notes, "The machine had little CPU to spare, so the timings show its limit as much as the lock's.")
+	}
+	if t.Setup.Runtime == "connect" && (t.RequestsPerHandoff != nil || t.WakeupsPerHandoff != nil) {
+		notes = append(notes, "The servers' counters include their other clients, so wake-ups and requests are upper bounds.")
+	}
+	if t.UnderFaults != nil && t.Fair() != t.Calm {
+		notes = append(notes, "No wait fell in a calm time, so the timings include faults and the nemesis's own delays.")
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Checks)) {
+		if check := t.Checks[name]; check.Verdict == checker.Skipped && check.Gates {
+			notes = append(notes, "The "+name+" check was skipped: "+words.Sentence(check.Reason))
+		}
+	}
+	return notes
+}
+
+// Legend explains the columns of the table.
+func (s *Summary) Legend() string {
+	legend := "p50, p99: from wanting the lock to having it. wake-ups, requests: per handoff, by the servers' counters. " +
+		"unfair: grants that overtook an earlier waiter. failed: attempts that ended in an error or never returned."
+	if slices.ContainsFunc(s.all(), func(t *Trial) bool { return t.Fair() == t.Calm }) {
+		legend += " Timings are from the calm times between faults."
+	}
+	if len(s.Rows()) < len(s.Trials) {
+		legend += " Figures are medians over the repeats, ± half their range; counts are totals."
+	}
+	return legend
+}
+
+// Setups says what each lock ran on, a line for each topology.
+func (s *Summary) Setups() []string {
+	return s.byLock(true, func(t *Trial) []string {
+		var parts []string
+		for _, part := range []string{t.Setup.Topology, t.Setup.Durability} {
+			if part != "" {
+				parts = append(parts, part)
+			}
+		}
+		if len(parts) == 0 {
+			return nil
+		}
+		return []string{strings.Join(parts, "; ")}
+	})
+}
+
+// Notes gathers the trials' notes, and the counts that have no column.
+func (s *Summary) Notes() []string {
+	var notes []string
+	for _, r := range s.Rows() {
+		if mishaps := r.mishaps(); len(mishaps) > 0 {
+			notes = append(notes, r[0].Name()+": "+strings.Join(mishaps, ", ")+".")
+		}
+	}
+	return append(notes, s.byLock(false, func(t *Trial) []string { return t.Notes })...)
+}
+
+func (r Row) mishaps() []string {
+	var mishaps []string
+	add := func(n int64, noun, what string) {
+		if n > 0 {
+			mishaps = append(mishaps, words.Plural(n, noun)+" "+what)
+		}
+	}
+	var stalled, lostUpdates int64
+	for _, t := range r {
+		stalled += int64(t.StalledHolders)
+		lostUpdates += int64(t.LostUpdates)
+	}
+	attempts := r.Attempts()
+	add(attempts.Failed, "acquire", "failed")
+	add(attempts.FailedReleases, "release", "failed")
+	add(attempts.NeverReturned, "call", "never returned")
+	add(attempts.Unserved, "wait", "got no grant")
+	add(attempts.LostHolds, "hold", "lost")
+	add(stalled, "frozen holder", "overlapped the next")
+	add(lostUpdates, "update", "lost")
+	return mishaps
+}
+
+// byLock gives each distinct line once, after the locks that it is true of.
+// Unless always is set, a line that is true of all names none.
+func (s *Summary) byLock(always bool, linesOf func(*Trial) []string) []string {
+	var lines, all []string
+	locks := map[string][]string{}
+	for _, t := range s.all() {
+		all = appendNew(all, t.Lock())
+		for _, line := range linesOf(t) {
+			lines, locks[line] = appendNew(lines, line), appendNew(locks[line], t.Lock())
+		}
+	}
+	for i, line := range lines {
+		if always || len(locks[line]) < len(all) {
+			lines[i] = strings.Join(locks[line], ", ") + ": " + line
+		}
+	}
+	return lines
+}
+
+// Ordeal sums up the faults that one lock went through in all its trials.
+type Ordeal struct {
+	Lock string
+	// Sentence says how many were confirmed, and how long workers waited.
+	Sentence string
+	Coverage []Coverage
+}
+
+// Ordeals has an entry for each lock that had faults.
+func (s *Summary) Ordeals() []Ordeal {
+	var ordeals []Ordeal
+	for _, trials := range groupBy(s.all(), (*Trial).Lock) {
+		faults, confirmed := faultsOf(trials), 0
+		if len(faults) == 0 {
+			continue
+		}
+		o := Ordeal{Lock: trials[0].Lock(), Coverage: coverageOf(faults)}
+		for _, c := range o.Coverage {
+			confirmed += c.Confirmed
+		}
+		o.Sentence = fmt.Sprintf("%d of %s confirmed.", confirmed, words.Plural(len(faults), "fault"))
+		var worst Latency
+		for _, t := range trials {
+			worst.P99, worst.Max = max(worst.P99, t.AcquireNS.P99), max(worst.Max, t.AcquireNS.Max)
+		}
+		if worst.Max > 0 {
+			o.Sentence += fmt.Sprintf(" Faults included, p99 reached %s and the longest wait %s.",
+				words.Duration(float64(worst.P99)), words.Duration(float64(worst.Max)))
+		}
+		ordeals = append(ordeals, o)
+	}
+	return ordeals
+}
+
+func faultsOf(trials []*Trial) []Fault {
+	var faults []Fault
+	for _, t := range trials {
+		faults = append(faults, t.Faults...)
+	}
+	return faults
+}
+
+// Recovery says in words how long the lock took to be granted again.
+func (c Coverage) Recovery() string {
+	var parts []string
+	if r := c.RecoveryNS; r != nil {
+		switch {
+		case r.Max == 0:
+			parts = append(parts, "at once")
+		case r.Median == r.Max:
+			parts = append(parts, "in "+words.Duration(float64(r.Max)))
+		default:
+			parts = append(parts, "in "+words.Duration(float64(r.Median)), "at worst "+words.Duration(float64(r.Max)))
+		}
+	}
+	if c.Unrecovered > 0 {
+		parts = append(parts, "never after "+words.Plural(c.Unrecovered, "fault"))
+	}
+	if len(parts) == 0 {
+		return words.Unmeasured
+	}
+	return strings.Join(parts, ", ")
+}
+
+// NotTried says which kinds of fault each lock was spared, and which phases no
+// fault hit.
+func (s *Summary) NotTried() []string {
+	lines := map[string][]string{}
+	for _, trials := range groupBy(s.all(), (*Trial).Lock) {
+		lock := trials[0].Lock()
+		if untried := trials[0].Untried; len(untried) > 0 {
+			lines[lock] = append(lines[lock], "Not tried: "+strings.Join(untried, ", ")+".")
+		}
+		faults := faultsOf(trials)
+		missed := slices.DeleteFunc(slices.Clone(Phases), func(p history.Phase) bool {
+			return slices.ContainsFunc(faults, func(f Fault) bool { return f.Confirmed && slices.Contains(f.Phases, p) })
+		})
+		if len(faults) > 0 && len(missed) > 0 {
+			lines[lock] = append(lines[lock], "Phases that no fault hit: "+words.List(missed)+".")
+		}
+	}
+	return s.byLock(false, func(t *Trial) []string { return lines[t.Lock()] })
+}

@@ -1,0 +1,144 @@
+package results
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"lockbench/checker"
+	"lockbench/results/internal/words"
+)
+
+// Style says what a terminal can show. Its zero value suits a pipe.
+type Style struct {
+	Color bool
+	// Width is in columns; 0 means 100.
+	Width int
+}
+
+// WriteText writes a run's outcome for a terminal. The verdict and the command
+// that repeats the run come last, where the eye falls.
+func WriteText(w io.Writer, s *Summary, style Style) error {
+	s.settle()
+	page := &words.Page{Color: style.Color, Width: style.Width}
+	if len(s.Trials) > 0 {
+		writeTable(page, s)
+	}
+	writeLines(page, s.Setups())
+	writeFaults(page, s)
+	writeLines(page, append(s.NotTried(), s.Notes()...))
+	for _, r := range s.Rows() {
+		// One repeat is enough to tell the story; the report has the others.
+		worst := slices.IndexFunc(r, func(t *Trial) bool { return t.Verdict == r.Verdict() && len(t.Findings()) > 0 })
+		if worst >= 0 {
+			writeFindings(page, r[worst], r.whichRepeat(worst))
+		}
+	}
+	page.Gap()
+	page.Verdict(string(s.Verdict), s.Sentence())
+	if s.Command != "" {
+		page.Line("Repeat with: " + s.Command)
+	}
+	_, err := io.WriteString(w, page.String())
+	return err
+}
+
+// WriteTrialText writes one trial's findings as plain text, for a failed test.
+func WriteTrialText(w io.Writer, t Trial) error {
+	s, page := &Summary{}, &words.Page{}
+	s.Add(t)
+	page.Verdict(string(s.Verdict), s.Sentence())
+	writeFindings(page, &t, "")
+	writeFaults(page, s)
+	writeLines(page, s.Notes())
+	_, err := io.WriteString(w, page.String())
+	return err
+}
+
+func writeTable(page *words.Page, s *Summary) {
+	table := s.Table()
+	grid := words.Grid{Header: table.Header, Rows: table.Rows, Labels: 1}
+	if !page.Fits(grid) {
+		grid.Rows = s.table(false).Rows
+	}
+	page.Grid(grid)
+	page.Gap()
+	page.Paragraph("faint", "", s.Legend())
+}
+
+func writeLines(page *words.Page, lines []string) {
+	page.Gap()
+	for _, line := range lines {
+		page.Paragraph("", "  ", line)
+	}
+}
+
+// Table gives the coverage of each kind of fault, as text.
+func (o Ordeal) Table() Table {
+	table := Table{Header: []string{"fault", "confirmed"}}
+	for _, phase := range Phases {
+		table.Header = append(table.Header, string(phase))
+	}
+	table.Header = append(table.Header, "granted again")
+	for _, c := range o.Coverage {
+		row := []string{c.Kind, fmt.Sprintf("%d/%d", c.Confirmed, c.Applied)}
+		for _, phase := range Phases {
+			row = append(row, strconv.Itoa(c.Phases[phase]))
+		}
+		table.Rows = append(table.Rows, append(row, c.Recovery()))
+	}
+	return table
+}
+
+func writeFaults(page *words.Page, s *Summary) {
+	for _, o := range s.Ordeals() {
+		page.Gap()
+		page.Paragraph("", "  ", o.Lock+": "+o.Sentence)
+		table := o.Table()
+		page.Grid(words.Grid{Header: table.Header, Rows: table.Rows, Labels: 1, Indent: "  "})
+	}
+}
+
+// whichRepeat says how many of the repeats share the verdict of the i-th.
+func (r Row) whichRepeat(i int) string {
+	if len(r) == 1 {
+		return ""
+	}
+	alike := slices.DeleteFunc(slices.Clone(r), func(t *Trial) bool { return t.Verdict != r[i].Verdict })
+	return fmt.Sprintf(", as in %d of %d repeats", len(alike), len(r))
+}
+
+// Title names a trial exactly: its lock, its workers, its seed and its folder.
+func (t *Trial) Title() string {
+	title := t.Name()
+	if t.Repeat > 0 {
+		title += fmt.Sprint(", seed ", t.Seed)
+	}
+	if t.Dir != "" {
+		title += " (" + t.Dir + ")"
+	}
+	return title
+}
+
+func writeFindings(page *words.Page, t *Trial, suffix string) {
+	findings := t.Findings()
+	if len(findings) == 0 {
+		return
+	}
+	page.Gap()
+	page.Paragraph("bold", "  ", t.Title()+": "+string(t.Verdict)+suffix)
+	for _, f := range findings {
+		tone := f.Verdict
+		if tone == checker.Pass {
+			tone = ""
+		}
+		page.Paragraph(string(tone), "  ", "  "+f.Text)
+		if len(f.Witnesses) > 0 {
+			page.Paragraph("", "    ", "    "+f.Witnesses[0].Summary)
+			for _, line := range f.Witnesses[0].Lines {
+				page.Paragraph("", "        ", "      "+line)
+			}
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package results
+
+import (
+	"encoding/json"
+
+	"lockbench/checker"
+	"lockbench/history"
+	"lockbench/results/internal/words"
+)
+
+// Trial is the outcome of one history: what ran, its verdicts and its figures.
+// A figure that could not be measured is nil, or left out of the JSON.
+type Trial struct {
+	// Recipe is the name of the file for a history that names no recipe.
+	Recipe  string `json:"recipe"`
+	Variant string `json:"variant,omitempty"`
+	Workers int    `json:"workers"`
+	Seed    int64  `json:"seed"`
+	Repeat  int    `json:"repeat,omitempty"`
+	// Dir is the trial's folder within the run's.
+	Dir string `json:"dir"`
+
+	checker.Report
+
+	// Figures cover the whole measured window. Calm and UnderFaults split it,
+	// and are nil if nothing disturbed it.
+	Figures
+	Calm        *Figures `json:"calm,omitempty"`
+	UnderFaults *Figures `json:"under_faults,omitempty"`
+	// WarmupNS is how long the trial ran before the window.
+	WarmupNS int64    `json:"warmup_ns,omitempty"`
+	Attempts Attempts `json:"attempts"`
+
+	// The servers' counters for each grant, from calm times if there were any.
+	WakeupsPerHandoff  *float64 `json:"wakeups_per_handoff,omitempty"`
+	RequestsPerHandoff *float64 `json:"requests_per_handoff,omitempty"`
+	BytesPerHandoff    *float64 `json:"bytes_per_handoff,omitempty"`
+
+	// Nemesis lists the faults that were asked for, and Faults those applied.
+	Nemesis  []string   `json:"nemesis,omitempty"`
+	Faults   []Fault    `json:"faults"`
+	Coverage []Coverage `json:"coverage,omitempty"`
+	// Untried are the kinds of fault that were not asked for or cannot apply.
+	Untried []string `json:"untried,omitempty"`
+
+	LeaseNS int64         `json:"lease_ns,omitempty"`
+	Load    history.Load  `json:"load,omitzero"`
+	Setup   history.Setup `json:"setup,omitzero"`
+	CPU     *history.CPU  `json:"cpu,omitempty"`
+	// Notes say what to bear in mind when reading the verdict and the figures.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Figures say how fast a lock was over some part of a trial.
+type Figures struct {
+	MeasuredNS   int64 `json:"measured_ns"`
+	Acquisitions int64 `json:"acquisitions"`
+	// Throughput is in acquisitions a second.
+	Throughput float64 `json:"throughput"`
+	// AcquireNS runs from first wanting the lock to having it.
+	AcquireNS Latency `json:"acquire_ns,omitzero"`
+	ReleaseNS Latency `json:"release_ns,omitzero"`
+	// HandoffNS runs from the start of a release to the grant to a waiter.
+	HandoffNS Latency `json:"handoff_ns,omitzero"`
+}
+
+// Latency sums up a distribution of times in nanoseconds.
+type Latency struct {
+	P50   int64 `json:"p50"`
+	P99   int64 `json:"p99"`
+	P999  int64 `json:"p999"`
+	Max   int64 `json:"max"`
+	Count int64 `json:"count"`
+}
+
+// Attempts counts what went otherwise than a grant and a clean release.
+type Attempts struct {
+	// Refused acquires were told that the lock is busy.
+	Refused int64 `json:"refused"`
+	// Failed acquires ended in an error, a timeout or a cancellation.
+	Failed int64 `json:"failed"`
+	// NeverReturned counts calls still under way at a crash or at the end.
+	NeverReturned int64 `json:"never_returned"`
+	// Unserved counts waits, of one acquire or many, that ended with no grant.
+	Unserved       int64 `json:"unserved"`
+	FailedReleases int64 `json:"failed_releases"`
+	LostHolds      int64 `json:"lost_holds"`
+}
+
+// MarshalJSON leaves out the throughput of a trial in which no time passed. A
+// throughput of 0 over some time is a finding, and stays.
+func (t Trial) MarshalJSON() ([]byte, error) {
+	type plain Trial
+	if t.MeasuredNS > 0 || t.Throughput > 0 {
+		return json.Marshal(plain(t))
+	}
+	return json.Marshal(struct {
+		plain
+		Throughput float64 `json:"throughput,omitzero"`
+	}{plain: plain(t)})
+}
+
+// Lock names what was tested: the recipe, and the variant if there is one.
+func (t *Trial) Lock() string {
+	if t.Variant == "" || t.Variant == t.Recipe {
+		return t.Recipe
+	}
+	return t.Recipe + "@" + t.Variant
+}
+
+// Name says which lock ran with how many workers. Repeats share it.
+func (t *Trial) Name() string { return t.Lock() + " with " + words.Plural(t.Workers, "worker") }
+
+// Fair returns the figures to compare locks by. While it applies faults the
+// nemesis parks workers and keeps holders holding, so those are the calm
+// figures, unless no wait began and ended in a calm time.
+func (t *Trial) Fair() *Figures {
+	if t.Calm != nil && t.Calm.Acquisitions > 0 && t.Calm.AcquireNS.Count > 0 {
+		return t.Calm
+	}
+	return &t.Figures
+}
