@@ -1,0 +1,160 @@
+// Package locker makes a lock.Locker of a Recipe. It does what every correct
+// ZooKeeper lock must, whatever its queue looks like: it recovers from lost
+// replies and sessions, keeps the lease, and always takes its node away.
+package locker
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"lockbench/lock"
+	"lockbench/lock/zookeeper/internal/session"
+)
+
+var errClosed = errors.New("the locker is closed")
+
+// locker is safe for concurrent use. Calls for the same key take turns.
+type locker struct {
+	settings *session.Settings
+	recipe   Recipe
+	tasks    sync.WaitGroup
+
+	// Close first ends the holds, and only then the sessions that protect them.
+	open, connected   context.Context
+	close, disconnect context.CancelFunc
+	holding           sync.RWMutex // each hold is a reader
+
+	mu      sync.Mutex
+	current *sharedSession           // for new attempts; nil if one must be started
+	busy    map[string]chan struct{} // by path; closed when its attempt has cleaned up
+}
+
+// sharedSession counts the attempts that use a session.
+type sharedSession struct {
+	*session.Session
+	users int
+}
+
+// Open connects a client that locks by the recipe.
+func Open(ctx context.Context, config lock.Config, recipe Recipe) (lock.Locker, error) {
+	settings, err := session.Configure(config)
+	if err != nil {
+		return nil, err
+	}
+	l := &locker{settings: settings, recipe: recipe, busy: map[string]chan struct{}{}}
+	l.open, l.close = context.WithCancel(context.Background())
+	l.connected, l.disconnect = context.WithCancel(context.Background())
+	s, err := l.borrowSession()
+	if err == nil {
+		err = s.Ready(ctx)
+		l.returnSession(s)
+	}
+	if err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	return l, nil
+}
+
+// Acquire leaves the work to a goroutine, because requests cannot be cancelled.
+// If the caller gives up, that goroutine stays to clean up.
+func (l *locker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
+	path, err := l.settings.Path(key)
+	if err != nil {
+		return nil, err
+	}
+	a := &attempt{locker: l, path: path, granted: make(chan *hold), failed: make(chan error, 1)}
+	if err := l.start(ctx, a); err != nil {
+		return nil, err
+	}
+	select {
+	case h := <-a.granted:
+		return h, nil
+	case err := <-a.failed:
+		return nil, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// start runs an attempt once the one before it on the same key has cleaned up.
+func (l *locker) start(ctx context.Context, a *attempt) error {
+	for ctx.Err() == nil {
+		l.mu.Lock()
+		if l.open.Err() != nil {
+			l.mu.Unlock()
+			return errClosed
+		}
+		earlier, taken := l.busy[a.path]
+		if !taken {
+			l.busy[a.path] = make(chan struct{})
+			l.tasks.Go(func() {
+				defer l.finish(a)
+				a.run(ctx)
+			})
+			l.mu.Unlock()
+			return nil
+		}
+		l.mu.Unlock()
+		select {
+		case <-earlier:
+		case <-ctx.Done():
+		case <-l.open.Done():
+		}
+	}
+	return ctx.Err()
+}
+
+func (l *locker) finish(a *attempt) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	close(l.busy[a.path])
+	delete(l.busy, a.path)
+}
+
+func (l *locker) borrowSession() (*sharedSession, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.open.Err() != nil {
+		return nil, errClosed
+	}
+	if l.current == nil || l.current.Err() != nil {
+		s, err := session.Start(l.connected, l.settings, &l.tasks)
+		if err != nil {
+			return nil, err
+		}
+		l.current = &sharedSession{Session: s}
+	}
+	l.current.users++
+	return l.current, nil
+}
+
+func (l *locker) returnSession(s *sharedSession) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if s.users--; s.users == 0 && s != l.current {
+		s.End()
+	}
+}
+
+// retire has a session closed as soon as nobody uses it. That removes whatever
+// node it may have, without costing other keys their holds.
+func (l *locker) retire(s *sharedSession) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.current == s {
+		l.current = nil
+	}
+}
+
+// Close closes Lost for every hold, and then the session.
+func (l *locker) Close() error {
+	l.mu.Lock()
+	l.close()
+	l.mu.Unlock()
+	l.holding.Lock()
+	l.disconnect()
+	l.holding.Unlock()
+	l.tasks.Wait()
+	return nil
+}
