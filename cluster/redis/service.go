@@ -1,0 +1,109 @@
+// Package redis describes Redis to the cluster runtimes: one node, a primary
+// with replicas and Sentinels, or independent nodes for Redlock.
+package redis
+
+import (
+	"cmp"
+	"fmt"
+	"os/exec"
+	"strconv"
+	"time"
+
+	"lockbench/cluster"
+)
+
+const (
+	serverProgram = "redis-server"
+	cliProgram    = "redis-cli"
+	// port names the only port of a node, which clients and peers share.
+	port = "client"
+	// primaryName is what the Sentinels call the primary.
+	primaryName = "lockbench"
+	// downAfter is how long a Sentinel bears with a silent primary. With less, a
+	// busy machine would cause failovers of its own.
+	downAfter = time.Second
+)
+
+// Service is Redis. The zero value is one node that keeps its data in memory.
+// With 3 or 5 nodes it is a primary and its replicas, each beside a Sentinel.
+type Service struct {
+	// Durable nodes sync every write to disk before they reply.
+	Durable bool
+	// Independent nodes are durable and know nothing of each other, as Redlock
+	// needs. There are 3 by default.
+	Independent bool
+	// Nodes, unless 0, replaces the default number of nodes.
+	Nodes int
+}
+
+// Software is Debian's redis-server, which is also the Sentinel.
+func (Service) Software() cluster.Software {
+	return cluster.Software{
+		Backend:  "redis",
+		Packages: []string{"redis-server"},
+		Locate:   locate,
+		InImage:  cluster.Programs{serverProgram: "/usr/bin/redis-server", cliProgram: "/usr/bin/redis-cli"},
+	}
+}
+
+func locate() (cluster.Programs, error) {
+	programs := cluster.Programs{}
+	for _, name := range []string{serverProgram, cliProgram} {
+		path, err := exec.LookPath(name)
+		if err != nil {
+			return nil, fmt.Errorf("install the redis-server package: %w", err)
+		}
+		programs[name] = path
+	}
+	return programs, nil
+}
+
+// Topology lays out that many data nodes, followed by their Sentinels if they
+// replicate.
+func (s Service) Topology(nodes int) (cluster.Topology, error) {
+	nodes = cmp.Or(nodes, s.Nodes)
+	if nodes == 0 && s.Independent {
+		nodes = 3
+	}
+	nodes = cmp.Or(nodes, 1)
+	if nodes != 1 && nodes != 3 && nodes != 5 {
+		return cluster.Topology{}, fmt.Errorf("redis runs on 1, 3 or 5 nodes, so that a majority can decide, not on %d", nodes)
+	}
+
+	t := cluster.Topology{About: "1 node", Durability: "in memory", Settings: s.persistence(), Independent: s.Independent}
+	if s.durable() {
+		t.Durability = "fsync before each reply"
+	}
+	t.Nodes = cluster.Numbered("redis", nodes, port)
+	if nodes > 1 {
+		t.About = fmt.Sprintf("%d independent nodes", nodes)
+	}
+	if nodes == 1 || s.Independent {
+		return t, nil
+	}
+
+	for i, sentinel := range cluster.Numbered("sentinel", nodes, port) {
+		t.Nodes[i].Hidden = true
+		sentinel.Beside = t.Nodes[i].Name
+		t.Nodes = append(t.Nodes, sentinel)
+	}
+	t.About = fmt.Sprintf("primary, %d replicas, %d Sentinels", nodes-1, nodes)
+	t.Durability += ", asynchronous replication"
+	t.Settings["down-after-milliseconds"] = strconv.FormatInt(downAfter.Milliseconds(), 10)
+	t.Failover = 2 * downAfter
+	t.Access.Sentinel = primaryName
+	return t, nil
+}
+
+func (s Service) durable() bool { return s.Durable || s.Independent }
+
+// persistence is the part of redis.conf that decides what a crash forgets.
+func (s Service) persistence() map[string]string {
+	if s.durable() {
+		return map[string]string{"appendonly": "yes", "appendfsync": "always"}
+	}
+	return map[string]string{"appendonly": "no"}
+}
+
+// isOwnSentinel tells the Sentinels of Topology from all other nodes.
+func isOwnSentinel(node cluster.Node) bool { return node.Beside != "" }

@@ -1,0 +1,67 @@
+package redis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	"lockbench/cluster"
+)
+
+// Status counts a replica as serving once it follows a primary, and a Sentinel
+// once it could carry out a failover. Only a primary leads.
+func (s Service) Status(ctx context.Context, at cluster.Endpoint) (cluster.Status, error) {
+	fields, err := readInfo(ctx, at)
+	switch {
+	case err != nil:
+	case fields.isSentinel():
+		err = checkSentinel(ctx, at)
+	case fields["loading"] == "1":
+		err = errors.New("still loading its data")
+	case fields["role"] == "slave" && fields["master_link_status"] != "up":
+		err = errors.New("the replica does not follow a primary")
+	}
+	if err != nil {
+		return cluster.Status{}, err
+	}
+	return cluster.Status{Leader: fields["role"] == "master" && !s.Independent, Version: fields["redis_version"]}, nil
+}
+
+func checkSentinel(ctx context.Context, at cluster.Endpoint) error {
+	name := at.Access.Sentinel
+	if name == "" {
+		return fmt.Errorf("%s is a Sentinel, and the name of its primary was not given", at.Addr)
+	}
+	sentinel := goredis.NewSentinelClient(options(at).Simple())
+	defer own(ctx, sentinel)()
+	primary, err := sentinel.Master(ctx, name).Result()
+	if err != nil {
+		return fmt.Errorf("ask the Sentinel about %q: %w", name, err)
+	}
+	if primary["flags"] != "master" {
+		return fmt.Errorf("the Sentinel sees its primary as %q", primary["flags"])
+	}
+	if !isOwnSentinel(at.Node) {
+		return nil // whether the user's servers can fail over is the user's affair
+	}
+
+	peers, err := sentinel.Sentinels(ctx, name).Result()
+	if err != nil {
+		return fmt.Errorf("list the Sentinels: %w", err)
+	}
+	reached := slices.DeleteFunc(slices.Clone(peers), func(peer map[string]string) bool { return peer["flags"] != "sentinel" })
+	if 2*len(reached) < len(peers) {
+		return errors.New("the Sentinel does not reach a majority")
+	}
+	replicas, err := sentinel.Replicas(ctx, name).Result()
+	if err != nil {
+		return fmt.Errorf("list the replicas: %w", err)
+	}
+	if !slices.ContainsFunc(replicas, func(r map[string]string) bool { return r["flags"] == "slave" && r["master-link-status"] == "ok" }) {
+		return errors.New("the Sentinel knows no replica to promote")
+	}
+	return nil
+}

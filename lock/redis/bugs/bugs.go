@@ -1,0 +1,80 @@
+// Package bugs holds the lock of redis.NewFenced with one planted defect at a
+// time, to prove that the harness can see each. Every one works until a fault
+// comes. Do not use them as locks.
+package bugs
+
+import (
+	"context"
+
+	"lockbench/lock"
+	"lockbench/lock/redis/internal/fenced"
+)
+
+// Bug is a recipe with one defect.
+type Bug struct {
+	Name, About string
+	// Check should catch it: exclusion, fencing or progress.
+	Check string
+	New   lock.Factory
+}
+
+// All lists the bugs.
+func All() []Bug {
+	return []Bug{
+		{
+			Name: "bug-redis-silent-loss", Check: "exclusion",
+			About: "a holder is told of a loss only if Redis says so, and so never while cut off",
+			New:   withStore(func(s *fenced.Server) fenced.Store { return silentLoss{s} }),
+		},
+		{
+			Name: "bug-redis-renewal-stops", Check: "exclusion",
+			About: "one failed renewal ends the watchdog, and the holder is not told",
+			New:   withStore(func(s *fenced.Server) fenced.Store { return &renewalStops{Server: s} }),
+		},
+		{
+			Name: "bug-redis-cancel-leak", Check: "progress",
+			About: "a cancelled acquire runs on, and renewal keeps its grant alive",
+			New:   withLocker(func(l *fenced.Locker) lock.Locker { return cancelLeak{l} }),
+		},
+		{
+			Name: "bug-redis-forgotten-release", Check: "progress",
+			About: "a release that fails is not sent again, and renewal goes on",
+			New:   withLocker(func(l *fenced.Locker) lock.Locker { return forgottenRelease{l} }),
+		},
+		{
+			Name: "bug-redis-lost-wakeup", Check: "progress",
+			About: "a waiter relies on being told, so it never sees a dead holder's key expire",
+			New:   withStore(func(s *fenced.Server) fenced.Store { return lostWakeup{s} }),
+		},
+		{
+			Name: "bug-redis-blind-release", Check: "exclusion",
+			About: "a release deletes the key without checking its owner",
+			New:   withStore(func(s *fenced.Server) fenced.Store { return blindRelease{s} }),
+		},
+		{
+			Name: "bug-redis-stale-grant", Check: "fencing",
+			About: "a grant is trusted however late it arrives",
+			New:   withStore(func(s *fenced.Server) fenced.Store { return staleGrant{s} }),
+		},
+	}
+}
+
+// withStore plants a defect in how the lock uses the server.
+func withStore(plant func(*fenced.Server) fenced.Store) lock.Factory {
+	return planted(func(s *fenced.Server) lock.Locker { return &fenced.Locker{Session: s.Session, Store: plant(s)} })
+}
+
+// withLocker plants a defect around the sound lock.
+func withLocker(plant func(*fenced.Locker) lock.Locker) lock.Factory {
+	return planted(func(s *fenced.Server) lock.Locker { return plant(&fenced.Locker{Session: s.Session, Store: s}) })
+}
+
+func planted(build func(*fenced.Server) lock.Locker) lock.Factory {
+	return func(ctx context.Context, config lock.Config) (lock.Locker, error) {
+		server, err := fenced.Open(ctx, config)
+		if err != nil {
+			return nil, err
+		}
+		return build(server), nil
+	}
+}

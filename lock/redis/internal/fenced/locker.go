@@ -1,0 +1,148 @@
+// Package fenced is a fair Redis lock with fencing tokens and notice of loss.
+//
+// Each acquire makes a claim, which waits in a queue on the server. A release
+// hands the lock straight to the first live claim and tells only its client.
+// A claim, waiting or holding, lives for one lease after its latest request.
+//
+// Three rules make it safe when messages are lost or late. Every request names
+// its claim and can be repeated. Every grant says when the request that it
+// rests on was sent, and the client counts the lease from then on its own
+// clock. Every claim is withdrawn in the end, however its acquire went.
+//
+// The Locker holds the client's side of this, and a Store the server's.
+package fenced
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	"lockbench/lock"
+	"lockbench/lock/redis/internal/session"
+)
+
+// Claim is one acquire, from its first request to its release.
+type Claim struct {
+	Key, ID string
+	// Token is 0 until the claim has been granted.
+	Token uint64
+	// Unanswered says that a request of this claim may still be on its way.
+	Unanswered bool
+}
+
+// Grant says that a claim owns its key until a lease after Asked. The zero
+// Grant grants nothing.
+type Grant struct {
+	Token uint64
+	Asked time.Time
+}
+
+// Store is the lock's state on the server.
+type Store interface {
+	// Notices delivers the grants that others hand to the claim, until stop is
+	// called. A zero Grant says that one may have been missed.
+	Notices(Claim) (notices <-chan Grant, stop func())
+	// Ask queues the claim or keeps it alive. Without a grant, it says how long
+	// the present holder's lease has to run.
+	Ask(context.Context, Claim) (Answer, error)
+	// Renew restarts the lease if the claim holds its key.
+	Renew(context.Context, Claim) (held bool, err error)
+	// Leave withdraws the claim, and hands the key on if the claim held it.
+	Leave(context.Context, Claim) (held bool, err error)
+}
+
+// Answer is a grant, or else how long to wait before asking again.
+type Answer struct {
+	Grant
+	Wait time.Duration
+}
+
+// Locker is one client of the lock. It is safe for concurrent use.
+type Locker struct {
+	*session.Session
+	Store Store
+}
+
+// Acquire waits its turn, through any outage, until the context ends.
+func (l *Locker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	claim := Claim{Key: key, ID: rand.Text()}
+	grant, err := l.wait(ctx, &claim)
+	if err != nil {
+		// The grant may have been made just now, so this is also a release.
+		l.CleanUp(l.leave(claim))
+		return nil, err
+	}
+	claim.Token = grant.Token
+	renew := func(ctx context.Context) (bool, error) { return l.Store.Renew(ctx, claim) }
+	return &Hold{Watchdog: l.Watch(grant.Asked, renew), Claim: claim, locker: l}, nil
+}
+
+// wait asks every beat, which keeps the claim alive and makes up for any notice
+// that was lost, or never sent because the holder died.
+func (l *Locker) wait(ctx context.Context, claim *Claim) (Grant, error) {
+	notices, stop := l.Store.Notices(*claim)
+	defer stop()
+	for {
+		answer, err := l.ask(ctx, *claim)
+		if err != nil {
+			claim.Unanswered = true
+			if refused(err) {
+				return Grant{}, fmt.Errorf("acquire %q: %w", claim.Key, err)
+			}
+			answer = Answer{Wait: l.Backoff()}
+		}
+		grant := answer.Grant
+		if grant.Token == 0 {
+			if grant, err = session.Receive(ctx, l.Session, notices, min(answer.Wait, l.Beat())); err != nil {
+				return Grant{}, err
+			}
+		}
+		// A stale grant is not released. Asking again renews it if it still
+		// stands, and joins the queue if not.
+		if grant.Token != 0 && l.Fresh(grant.Asked) {
+			return grant, nil
+		}
+	}
+}
+
+func (l *Locker) ask(ctx context.Context, claim Claim) (Answer, error) {
+	return session.Await(ctx, l.Session, func() (Answer, error) {
+		request, cancel := l.Request()
+		defer cancel()
+		return l.Store.Ask(request, claim)
+	})
+}
+
+func (l *Locker) leave(claim Claim) session.Undo {
+	return func(ctx context.Context) (bool, error) { return l.Store.Leave(ctx, claim) }
+}
+
+// refused tells an error that waiting will not mend, such as a missing
+// permission, from an outage, a restart or a failover.
+func refused(err error) bool {
+	var reply goredis.Error
+	return errors.As(err, &reply) && !goredis.IsLoadingError(err) && !goredis.IsReadOnlyError(err)
+}
+
+// Hold is a granted claim, which is renewed until it is released or lost.
+type Hold struct {
+	*session.Watchdog
+	Claim  Claim
+	locker *Locker
+}
+
+// Token counts the grants of the key.
+func (h *Hold) Token() uint64 { return h.Claim.Token }
+
+// Release stops renewing first, so that the key expires if all else fails.
+func (h *Hold) Release(ctx context.Context) error {
+	h.Stop()
+	return h.locker.Release(ctx, h.locker.leave(h.Claim))
+}
