@@ -3,6 +3,11 @@
 // computed from a history, so a saved or foreign one is treated like a live one.
 package history
 
+import (
+	"slices"
+	"strings"
+)
+
 // NoWorker is the Worker of an event that concerns the whole trial.
 const NoWorker = -1
 
@@ -15,7 +20,9 @@ type Event struct {
 	Worker int
 	Op     Op
 	Type   Type
-	Key    string
+	// File is the place of the event's file among those merged. It is not stored.
+	File uint16
+	Key  string
 	// Token is the fencing token of a granted acquire, or 0.
 	Token uint64
 	// Waited is how long before Time the thing began, in nanoseconds. On the
@@ -87,6 +94,31 @@ const (
 	Info
 )
 
+var (
+	opNames = [...]string{
+		Acquire: "acquire", Release: "release", Lost: "lost", Crash: "crash", Freeze: "freeze",
+		Fault: "fault", Steer: "steer", Election: "election", Stall: "stall", Tick: "tick",
+		Counters: "counters", Measure: "measure", End: "end",
+	}
+	typeNames = [...]string{Invoke: "invoke", OK: "ok", Fail: "fail", Info: "info"}
+)
+
+// String returns the name that the operation has in a file.
+func (o Op) String() string { return opNames[o] }
+
+// String returns the name that the type has in a file.
+func (t Type) String() string { return typeNames[t] }
+
+// ParseOp returns the operation with this name in any letter case, or 0.
+func ParseOp(name string) Op { return Op(lookup(opNames[:], name)) }
+
+// ParseType returns the type with this name in any letter case, or 0.
+func ParseType(name string) Type { return Type(lookup(typeNames[:], name)) }
+
+func lookup(names []string, name string) int {
+	return max(0, slices.Index(names, strings.ToLower(strings.TrimSpace(name))))
+}
+
 // Detail holds the fields that few events have. In a file they stand beside
 // the others.
 type Detail struct {
@@ -113,6 +145,14 @@ type FaultDetail struct {
 	Step string `json:"step,omitempty"`
 	// Phases are what the workers that it hit were doing.
 	Phases []Phase `json:"phases,omitempty"`
+}
+
+// Name returns the fault's name as it is asked for: kind or kind:shape.
+func (f *FaultDetail) Name() string {
+	if f.Shape == "" {
+		return f.Kind
+	}
+	return f.Kind + ":" + f.Shape
 }
 
 // Phase is a part of a worker's cycle that a fault can hit.

@@ -1,0 +1,102 @@
+package history
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Input beyond these limits is refused.
+const (
+	MaxLineBytes = 1 << 20
+	MaxWorkers   = 1 << 20
+	MaxFiles     = 1024
+	// A compressed file may expand to freeExpansion bytes, and beyond that to
+	// maxExpansion times its size. Real histories reach about 20.
+	freeExpansion = 64 << 20
+	maxExpansion  = 1000
+	maxZstdWindow = 128 << 20
+)
+
+var zstdMagic = []byte{0x28, 0xb5, 0x2f, 0xfd}
+
+// File is the text of a history in UTF-8, however it was compressed or encoded.
+// Where compressed data is cut off, reading ends in io.ErrUnexpectedEOF.
+type File struct {
+	*bufio.Reader
+	Path string
+
+	file *os.File
+	info os.FileInfo
+}
+
+// OpenFile opens a history of any format. It reads the path once and in order,
+// so it may name a pipe.
+func OpenFile(path string) (*File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{Path: path, file: file}
+	if f.info, err = file.Stat(); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	stored := bufio.NewReaderSize(file, chunkBytes)
+	magic, err := stored.Peek(len(zstdMagic))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, errors.Join(err, f.Close())
+	}
+	var raw io.Reader = stored
+	if bytes.Equal(magic, zstdMagic) {
+		packed := &counter{Reader: stored}
+		// With a concurrency of 1 it starts no goroutine, and needs no closing.
+		decompressor, err := zstd.NewReader(packed,
+			zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		if err != nil {
+			return nil, errors.Join(err, f.Close())
+		}
+		raw = &expansion{packed: packed, unpacked: counter{Reader: decompressor}}
+	}
+	text := transform.NewReader(raw, unicode.BOMOverride(transform.Nop))
+	f.Reader = bufio.NewReader(text)
+	return f, nil
+}
+
+// Close closes the file, and ends a read that is waiting for it.
+func (f *File) Close() error { return f.file.Close() }
+
+// ErrorAt puts the file and a line in front of an error.
+func (f *File) ErrorAt(line int, err error) error {
+	return fmt.Errorf("%s:%d: %w", f.Path, line, err)
+}
+
+type counter struct {
+	io.Reader
+	bytes int64
+}
+
+func (c *counter) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.bytes += int64(n)
+	return n, err
+}
+
+// expansion refuses a compression bomb.
+type expansion struct {
+	packed   *counter
+	unpacked counter
+}
+
+func (x *expansion) Read(p []byte) (int, error) {
+	if x.unpacked.bytes > max(freeExpansion, maxExpansion*x.packed.bytes) {
+		return 0, fmt.Errorf("the file expands to over %d times its size, which is the limit", maxExpansion)
+	}
+	return x.unpacked.Read(p)
+}

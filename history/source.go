@@ -1,0 +1,159 @@
+package history
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+// source is one file of a history, validated and put in time order.
+type source struct {
+	file   *File
+	index  uint16
+	reader *Reader
+	chunks *chunks
+	calls  *calls // nil in an application's log, where outcomes need no invoke
+
+	queue     []Event // queue[taken:] is read but not handed over
+	taken     int
+	latest    int64
+	ended     bool
+	truncated bool
+	closed    bool
+}
+
+// start reads the header, which an application's log may leave out.
+func (s *source) start(ahead int) (Header, error) {
+	header := Header{Format: Format, Version: Version}
+	first, number, err := s.firstLine()
+	if err != nil {
+		return header, s.file.ErrorAt(number, err)
+	}
+	var kind struct{ Format, Op scalar }
+	var text io.Reader = s.file
+	if json.Unmarshal(first, &kind, anyCase) == nil && kind.Format != "" && kind.Op == "" {
+		if header, err = decodeHeader(first); err != nil {
+			return header, s.file.ErrorAt(number, err)
+		}
+		number++
+		s.calls = &calls{trial: header.Trial != nil}
+	} else {
+		text = io.MultiReader(bytes.NewReader(first), text)
+	}
+	s.chunks = startChunks(text, number, ahead)
+	return header, nil
+}
+
+// firstLine returns the first line that is not blank, and its number.
+func (s *source) firstLine() (line []byte, number int, err error) {
+	for number = 1; ; {
+		part, err := s.file.ReadSlice('\n')
+		line = append(line, part...)
+		switch {
+		case len(line) > MaxLineBytes:
+			return nil, number, errLongLine
+		case errors.Is(err, bufio.ErrBufferFull):
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+			return line, number, nil
+		case err != nil || len(bytes.TrimSpace(line)) > 0:
+			return line, number, err
+		default:
+			line, number = line[:0], number+1
+		}
+	}
+}
+
+func decodeHeader(line []byte) (Header, error) {
+	var header Header
+	// A newer version may have changed the other fields, so it is named first.
+	err := json.Unmarshal(line, &header, anyCase)
+	switch {
+	case header.Version > Version:
+		return header, fmt.Errorf("format version %d is newer than %d, which this bench reads: upgrade it", header.Version, Version)
+	case err != nil:
+		return header, Explain(err)
+	case !bytes.EqualFold([]byte(header.Format), []byte(Format)):
+		return header, fmt.Errorf(`"format" is %.40q, not %q`, header.Format, Format)
+	case header.Version < 1:
+		return header, fmt.Errorf(`the header needs "version":%d`, Version)
+	case header.Trial == nil:
+	case header.Trial.Workers < 0 || header.Trial.Workers > smallWorkers:
+		return header, fmt.Errorf("the trial has %d workers, and the limit is %d", header.Trial.Workers, smallWorkers)
+	case header.Trial.LeaseNS < 0 || header.Trial.LeaseNS > maxTime/4:
+		return header, fmt.Errorf(`"lease_ns" is out of range: %d`, header.Trial.LeaseNS)
+	}
+	return header, nil
+}
+
+// fill reads until no later line can come before the head of the queue, or to
+// the end of the file.
+func (s *source) fill() error {
+	for !s.ended && (s.empty() || s.head().Time > s.latest-s.reader.skew) {
+		if err := s.readChunk(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *source) empty() bool  { return s.taken == len(s.queue) }
+func (s *source) head() *Event { return &s.queue[s.taken] }
+
+func (s *source) readChunk() error {
+	c := s.chunks.next()
+	if c == nil {
+		s.ended = true
+		return nil
+	}
+	s.queue, s.taken = s.queue[:copy(s.queue, s.queue[s.taken:])], 0
+	sorted := true
+	for i := range c.records {
+		r := &c.records[i]
+		if err := s.admit(r); err != nil {
+			return s.file.ErrorAt(r.Line, err)
+		}
+		sorted = sorted && r.Time >= s.latest
+		s.latest = max(s.latest, r.Time)
+		s.queue = append(s.queue, r.Event)
+	}
+	if !sorted {
+		slices.SortStableFunc(s.queue, func(a, b Event) int { return cmp.Compare(a.Time, b.Time) })
+	}
+	if errors.Is(c.err, io.ErrUnexpectedEOF) {
+		s.truncated = true // reading on finds out whether an error cut it off
+	} else if c.err != nil {
+		return s.file.ErrorAt(c.line, c.err)
+	}
+	return nil
+}
+
+func (s *source) admit(r *record) (err error) {
+	reader := s.reader
+	if !reader.started {
+		reader.started, reader.wallClock = true, r.wallClock
+	}
+	if r.wallClock != reader.wallClock {
+		return errors.New("times in nanoseconds and in RFC 3339 are mixed, and cannot be compared")
+	}
+	if back := s.latest - r.Time; back > reader.skew {
+		return fmt.Errorf("time runs backwards by %v; sort the file, or allow for it with --skew", time.Duration(back))
+	}
+	if s.calls != nil && !s.calls.trial && (r.wallClock || r.name != "" || reader.skew > 0 || reader.merges()) {
+		s.calls = nil
+	}
+	r.File = s.index
+	if r.Op == End && reader.merges() {
+		r.Op = Tick // the other hosts go on
+	}
+	if r.Worker, err = reader.workers.number(r); err != nil || s.calls == nil {
+		return err
+	}
+	return s.calls.pair(&r.Event)
+}
