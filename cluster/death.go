@@ -12,7 +12,7 @@ func (o Options) LogFile(node Node) string { return filepath.Join(o.LogDir, node
 // Death is the error for a node that ended unasked. It quotes the end of the
 // node's output, which is where a server says why.
 func Death(node Node, cause error, output []byte) error {
-	const quoted = 8
+	const quoted = 15
 	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
 	lines = lines[max(0, len(lines)-quoted):]
 	return fmt.Errorf("server %s ended unasked (%w); its log ends:\n  %s", node.Name, cause, strings.Join(lines, "\n  "))

@@ -48,20 +48,26 @@ func (c *Cluster) Leader(ctx context.Context) (int, error) {
 
 // AwaitHealthy waits until every node serves and exactly one leads.
 func (c *Cluster) AwaitHealthy(ctx context.Context) error {
+	_, err := c.AwaitLeader(ctx)
+	return err
+}
+
+// AwaitLeader is Leader, once the cluster is healthy.
+func (c *Cluster) AwaitLeader(ctx context.Context) (int, error) {
 	giveUp := time.After(healthTimeout)
 	for {
-		_, err := c.Leader(ctx)
+		leader, err := c.Leader(ctx)
 		if err == nil {
-			return nil
+			return leader, nil
 		}
 		select {
 		case <-time.After(healthPoll):
 		case err := <-c.Died():
-			return err
+			return 0, err
 		case <-giveUp:
-			return fmt.Errorf("the servers are not healthy after %v (see their logs): %w", healthTimeout, err)
+			return 0, fmt.Errorf("the servers are not healthy after %v (see their logs): %w", healthTimeout, err)
 		case <-ctx.Done():
-			return context.Cause(ctx)
+			return 0, context.Cause(ctx)
 		}
 	}
 }

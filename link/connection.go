@@ -100,8 +100,7 @@ func (c *connection) deliver(direction Direction, message []byte, to *net.TCPCon
 	if c.ctx.Err() != nil {
 		return false
 	}
-	c.link.messages.Add(1)
-	c.link.lastRoute.Store(int64(c.peer.Route))
+	c.link.count(c.peer.Route, direction)
 	_, err := to.Write(message)
 	return err == nil
 }

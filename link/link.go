@@ -26,7 +26,7 @@ const (
 
 // Route is one destination of a Link.
 type Route struct {
-	// ID is the caller's name for the route. It comes back in Peer and LastRoute.
+	// ID is the caller's name for the route. It comes back in Peer and Traffic.
 	ID int
 	// Upstream is the host:port to forward to.
 	Upstream string
@@ -48,8 +48,9 @@ type Link struct {
 	cuts      atomic.Pointer[[]*Cut]
 	trap      atomic.Pointer[Trap]
 	delay     atomic.Int64
-	messages  atomic.Int64
-	lastRoute atomic.Int64
+
+	counting sync.Mutex
+	traffic  Traffic
 }
 
 // New returns a link with no routes.
@@ -84,11 +85,25 @@ func (l *Link) Listen(route Route) (netip.AddrPort, error) {
 // throughput. A negative delay takes back an earlier one.
 func (l *Link) AddDelay(delay time.Duration) { l.delay.Add(int64(delay)) }
 
-// Messages counts what the link has delivered, both ways.
-func (l *Link) Messages() int64 { return l.messages.Load() }
+// Traffic counts the messages delivered, and describes the latest.
+type Traffic struct {
+	Messages  int64
+	Route     int
+	Direction Direction
+}
 
-// LastRoute is the ID of the route that delivered the latest message.
-func (l *Link) LastRoute() int { return int(l.lastRoute.Load()) }
+// Traffic is what the link has carried so far.
+func (l *Link) Traffic() Traffic {
+	l.counting.Lock()
+	defer l.counting.Unlock()
+	return l.traffic
+}
+
+func (l *Link) count(route int, direction Direction) {
+	l.counting.Lock()
+	defer l.counting.Unlock()
+	l.traffic = Traffic{l.traffic.Messages + 1, route, direction}
+}
 
 // Close ends all listeners and connections, and waits for them.
 func (l *Link) Close() {

@@ -11,7 +11,7 @@ type Action uint8
 const (
 	// Break drops the message and closes its connection at both ends.
 	Break Action = iota
-	// Hold keeps the message, and those behind it, until the trap is cleared.
+	// Hold keeps the message, and those behind it, until Clear or Break.
 	Hold
 )
 
@@ -19,24 +19,29 @@ const (
 type Trap struct {
 	link      *Link
 	direction Direction
-	action    Action
-	remaining atomic.Int64
+	nth       int64
+	seen      atomic.Int64
 	sprung    chan struct{}
-	cleared   chan struct{}
-	once      sync.Once
+
+	breaks  atomic.Bool
+	cleared chan struct{}
+	once    sync.Once
 }
 
 // Trap aims at the nth message from now in one direction, counted from 1 over
 // all connections of the link. It replaces any earlier trap.
 func (l *Link) Trap(direction Direction, nth int, action Action) *Trap {
-	t := &Trap{link: l, direction: direction, action: action, sprung: make(chan struct{}), cleared: make(chan struct{})}
-	t.remaining.Store(int64(nth))
+	t := &Trap{link: l, direction: direction, nth: int64(nth), sprung: make(chan struct{}), cleared: make(chan struct{})}
+	t.breaks.Store(action == Break)
 	l.trap.Store(t)
 	return t
 }
 
 // Sprung is closed when the message has come.
 func (t *Trap) Sprung() <-chan struct{} { return t.sprung }
+
+// Seen counts the messages that have come in the trap's direction.
+func (t *Trap) Seen() int { return int(t.seen.Load()) }
 
 // Clear disarms the trap, and delivers what it holds. It may be called more
 // than once.
@@ -47,19 +52,26 @@ func (t *Trap) Clear() {
 	})
 }
 
+// Break drops the message that the trap holds, and closes its connection.
+func (t *Trap) Break() {
+	t.breaks.Store(true)
+	t.Clear()
+}
+
 // passTrap springs the link's trap if this is the message that it waits for.
 func (c *connection) passTrap(direction Direction) {
 	t := c.link.trap.Load()
-	if t == nil || t.direction&direction == 0 || t.remaining.Add(-1) != 0 {
+	if t == nil || t.direction&direction == 0 || t.seen.Add(1) != t.nth {
 		return
 	}
 	close(t.sprung)
-	if t.action == Break {
-		c.end()
-		return
+	if !t.breaks.Load() {
+		select {
+		case <-t.cleared:
+		case <-c.ctx.Done():
+		}
 	}
-	select {
-	case <-t.cleared:
-	case <-c.ctx.Done():
+	if t.breaks.Load() {
+		c.end()
 	}
 }

@@ -92,7 +92,7 @@ func (Service) Launch(at cluster.Placement) (cluster.Launch, error) {
 		fmt.Fprintf(&config, "%s=%s\n", name, settings[name])
 	}
 	client := at.Listen["client"]
-	fmt.Fprintf(&config, "dataDir=.\nclientPortAddress=%s\nclientPort=%d\n", client.Addr(), client.Port())
+	fmt.Fprintf(&config, "dataDir=%s\nclientPortAddress=%s\nclientPort=%d\n", at.Dir, client.Addr(), client.Port())
 	config.WriteString("admin.enableServer=false\n4lw.commands.whitelist=mntr,srvr\nclientPortListenBacklog=4096\n")
 	for i, ports := range at.Peers {
 		if i == at.Index {
@@ -105,7 +105,7 @@ func (Service) Launch(at cluster.Placement) (cluster.Launch, error) {
 		Command: slices.Concat([]string{at.Programs["java"]}, jvmFlags, []string{
 			"-Djava.net.preferIPv4Stack=true", "-Dzookeeper.jmx.log4j.disable=true",
 			"-Dorg.slf4j.simpleLogger.showDateTime=true",
-			"-cp", at.Programs["classpath"], "org.apache.zookeeper.server.quorum.QuorumPeerMain", "zoo.cfg",
+			"-cp", at.Programs["classpath"], "org.apache.zookeeper.server.quorum.QuorumPeerMain", "./zoo.cfg",
 		}),
 	}, nil
 }

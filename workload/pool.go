@@ -1,0 +1,150 @@
+// Package workload runs workers that hammer a lock and record what they see.
+// It also has the probe that ends a trial, and the stall meter.
+package workload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"lockbench/history"
+	"lockbench/lock"
+)
+
+// Recorder stamps events on the clock that Now reads.
+type Recorder interface {
+	Record(history.Event) int64
+	Now() int64
+}
+
+// Opener gives a worker a client of its own.
+type Opener func(ctx context.Context, worker int) (lock.Locker, error)
+
+const (
+	// openAtOnce keeps thousands of workers from overrunning a listen queue.
+	openAtOnce  = 32
+	openTimeout = time.Minute
+	// stopTimeout is how long a recipe may take to obey its context and close.
+	stopTimeout = 10 * time.Second
+)
+
+// Pool is a set of workers. Its methods are for one goroutine at a time.
+type Pool struct {
+	load     Load
+	open     Opener
+	recorder Recorder
+	keys     []key
+	schedule schedule
+	workers  []*worker // the load's, followed by the probe's
+	focused  atomic.Bool
+
+	ctx     context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+	failed  chan error
+}
+
+// NewPool makes the workers, which have no clients yet. The caller must Close it.
+func NewPool(load Load, open Opener, recorder Recorder) *Pool {
+	p := &Pool{load: load, open: open, recorder: recorder, keys: newKeys(load.Keys), failed: make(chan error, 1)}
+	p.ctx, p.cancel = context.WithCancel(context.Background())
+	for range load.Workers {
+		p.addWorker()
+	}
+	return p
+}
+
+// Start opens a client for every worker, then sets them all going.
+func (p *Pool) Start(ctx context.Context) error {
+	if err := p.connect(ctx, p.workers); err != nil {
+		return err
+	}
+	p.schedule.start, p.schedule.rate = p.recorder.Now(), p.load.Rate
+	for _, w := range p.workers {
+		p.spawn(w.loop)
+	}
+	return nil
+}
+
+func (p *Pool) connect(ctx context.Context, workers []*worker) error {
+	opening, openCtx := errgroup.WithContext(ctx)
+	opening.SetLimit(openAtOnce)
+	done := make(chan error, 1)
+	p.running.Go(func() {
+		for _, w := range workers {
+			opening.Go(func() (err error) {
+				defer recoverAs(&err)
+				return w.connect(openCtx)
+			})
+		}
+		done <- opening.Wait()
+	})
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done(): // the recipe may ignore its context
+		return context.Cause(ctx)
+	}
+}
+
+// spawn runs code that calls the recipe.
+func (p *Pool) spawn(run func()) {
+	p.running.Go(func() {
+		var err error
+		defer func() {
+			if err != nil {
+				select {
+				case p.failed <- err:
+				default: // the first failure is the one to tell
+				}
+			}
+		}()
+		defer recoverAs(&err)
+		run()
+	})
+}
+
+func recoverAs(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the recipe panicked: %v\n%s", cause, debug.Stack())
+	}
+}
+
+// Failed yields an error if the recipe panics.
+func (p *Pool) Failed() <-chan error { return p.failed }
+
+// Close stops all recording at once, then cancels every call and closes every
+// client. So nothing that the shutdown causes is taken for the lock's doing.
+func (p *Pool) Close() error {
+	for _, w := range p.workers {
+		w.change(func() { w.silenced = true })
+	}
+	p.cancel()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		p.running.Wait()
+		// Left over are the clients whose workers never began.
+		for _, w := range p.workers {
+			p.spawn(w.disconnect)
+		}
+		p.running.Wait()
+	}()
+	select {
+	case <-done:
+	case <-time.After(stopTimeout):
+		return errors.New("the recipe ignores its context, or its Close hangs: calls were still running " + stopTimeout.String() + " after they were cancelled")
+	}
+	select {
+	case err := <-p.failed:
+		return err
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,96 @@
+package workload
+
+import (
+	"context"
+
+	"lockbench/history"
+)
+
+// Count is the number of workers, without the probe's.
+func (p *Pool) Count() int { return p.load.Workers }
+
+// State says what a worker is doing, which is empty if it wants nothing, and
+// how often it has been granted a key.
+func (p *Pool) State(worker int) (phase history.Phase, grants int) {
+	w := p.workers[worker]
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.admitted && w.phase == idle {
+		return history.Waiting, w.grants
+	}
+	return w.phase, w.grants
+}
+
+// Focus sends all new requests to one key, so that workers meet.
+func (p *Pool) Focus(on bool) { p.focused.Store(on) }
+
+// Park stops a worker from beginning requests. One under way goes on.
+func (p *Pool) Park(worker int, on bool) {
+	w := p.workers[worker]
+	w.change(func() { w.parked = on })
+}
+
+// Admit has a parked worker make one request, now and with no timeout.
+func (p *Pool) Admit(worker int) {
+	w := p.workers[worker]
+	w.change(func() { w.admitted = true })
+}
+
+// Keep has a worker go on holding whatever it is granted, unless it is told
+// that it has lost it.
+func (p *Pool) Keep(worker int, on bool) {
+	w := p.workers[worker]
+	w.change(func() { w.keeping = on })
+}
+
+// Cancel gives up a worker's request, and says whether one was waiting.
+func (p *Pool) Cancel(worker int) (waiting bool) {
+	w := p.workers[worker]
+	w.change(func() {
+		if waiting = w.phase == history.Waiting && w.giveUp != nil; waiting {
+			w.giveUp()
+		}
+	})
+	return waiting
+}
+
+// MarkFrozen records that a worker's process is about to be stopped or resumed.
+// In between, the worker begins no call.
+func (p *Pool) MarkFrozen(worker int, frozen bool) {
+	w := p.workers[worker]
+	event := history.Event{Op: history.Freeze, Type: history.OK}
+	if frozen {
+		event.Type = history.Invoke
+	}
+	w.change(func() {
+		w.frozen = frozen
+		w.recordLocked(w.phase, event)
+	})
+}
+
+// Crash records that a worker dies, then calls kill. The worker's life ends
+// only after that, so that nothing it does on the way out reaches a server.
+func (p *Pool) Crash(worker int, kill func() error) error {
+	w := p.workers[worker]
+	w.change(func() {
+		w.recordLocked(idle, history.Event{Op: history.Crash, Type: history.Info})
+		w.silenced, w.admitted = true, false
+	})
+	defer w.endLife()
+	return kill()
+}
+
+// Revive gives a crashed worker a new client.
+func (p *Pool) Revive(ctx context.Context, worker int) error {
+	w := p.workers[worker]
+	select {
+	case <-w.ended:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if err := p.connect(ctx, p.workers[worker:worker+1]); err != nil {
+		return err
+	}
+	p.spawn(w.loop)
+	return nil
+}
