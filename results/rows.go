@@ -100,17 +100,23 @@ func (r Row) Attempts() Attempts {
 	return sum
 }
 
-// Table is the run's one table, as text. The last cell of a row is its verdict.
-type Table struct {
-	Header []string
-	Rows   [][]string
+// Telling returns the first repeat whose findings explain the row's verdict, or
+// nil if there is nothing to explain.
+func (r Row) Telling() *Trial {
+	verdict := r.Verdict()
+	for _, t := range r {
+		if t.Verdict == verdict && len(t.Findings()) > 0 {
+			return t
+		}
+	}
+	return nil
 }
 
 // Table gives each row's medians, with the spread of throughput and p99.
-func (s *Summary) Table() Table { return s.table(true) }
+func (s *Summary) Table() words.Grid { return s.table(true) }
 
-func (s *Summary) table(tailSpread bool) Table {
-	table := Table{Header: []string{
+func (s *Summary) table(tailSpread bool) words.Grid {
+	table := words.Grid{Header: []string{
 		"recipe", "workers", Throughput.Label, P50.Label, P99.Label, Wakeups.Label, Requests.Label, Unfairness.Label,
 		"refused", "failed", "verdict",
 	}}

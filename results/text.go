@@ -30,9 +30,8 @@ func WriteText(w io.Writer, s *Summary, style Style) error {
 	writeLines(page, append(s.NotTried(), s.Notes()...))
 	for _, r := range s.Rows() {
 		// One repeat is enough to tell the story; the report has the others.
-		worst := slices.IndexFunc(r, func(t *Trial) bool { return t.Verdict == r.Verdict() && len(t.Findings()) > 0 })
-		if worst >= 0 {
-			writeFindings(page, r[worst], r.whichRepeat(worst))
+		if t := r.Telling(); t != nil {
+			writeFindings(page, t, r.alike(t))
 		}
 	}
 	page.Gap()
@@ -57,10 +56,9 @@ func WriteTrialText(w io.Writer, t Trial) error {
 }
 
 func writeTable(page *words.Page, s *Summary) {
-	table := s.Table()
-	grid := words.Grid{Header: table.Header, Rows: table.Rows, Labels: 1}
+	grid := s.Table()
 	if !page.Fits(grid) {
-		grid.Rows = s.table(false).Rows
+		grid = s.table(false)
 	}
 	page.Grid(grid)
 	page.Gap()
@@ -75,8 +73,8 @@ func writeLines(page *words.Page, lines []string) {
 }
 
 // Table gives the coverage of each kind of fault, as text.
-func (o Ordeal) Table() Table {
-	table := Table{Header: []string{"fault", "confirmed"}}
+func (o Ordeal) Table() words.Grid {
+	table := words.Grid{Header: []string{"fault", "confirmed"}}
 	for _, phase := range Phases {
 		table.Header = append(table.Header, string(phase))
 	}
@@ -96,16 +94,17 @@ func writeFaults(page *words.Page, s *Summary) {
 		page.Gap()
 		page.Paragraph("", "  ", o.Lock+": "+o.Sentence)
 		table := o.Table()
-		page.Grid(words.Grid{Header: table.Header, Rows: table.Rows, Labels: 1, Indent: "  "})
+		table.Indent = "  "
+		page.Grid(table)
 	}
 }
 
-// whichRepeat says how many of the repeats share the verdict of the i-th.
-func (r Row) whichRepeat(i int) string {
+// alike says how many of the repeats share the verdict of one.
+func (r Row) alike(one *Trial) string {
 	if len(r) == 1 {
 		return ""
 	}
-	alike := slices.DeleteFunc(slices.Clone(r), func(t *Trial) bool { return t.Verdict != r[i].Verdict })
+	alike := slices.DeleteFunc(slices.Clone(r), func(t *Trial) bool { return t.Verdict != one.Verdict })
 	return fmt.Sprintf(", as in %d of %d repeats", len(alike), len(r))
 }
 

@@ -70,13 +70,11 @@ func (p *Page) Verdict(verdict, reason string) {
 	p.Paragraph(verdict, "  ", strings.ToUpper(verdict)+": "+reason)
 }
 
-// Grid is a table whose figures stand between columns of text.
+// Grid is a table whose figures stand between a first and a last column of
+// text. The last is coloured if it is a verdict.
 type Grid struct {
 	Header []string
 	Rows   [][]string
-	// Labels is the number of text columns on the left. The last column is text
-	// too, and is coloured if it is a verdict.
-	Labels int
 	Indent string
 }
 
@@ -110,7 +108,7 @@ func (p *Page) render(g Grid, gutter string, firstWidth int) string {
 	})
 	last := len(g.Header) - 1
 	configs := []table.ColumnConfig{{Number: 1, WidthMax: firstWidth}}
-	for i := g.Labels; i < last; i++ {
+	for i := 1; i < last; i++ {
 		configs = append(configs, table.ColumnConfig{Number: i + 1, Align: text.AlignRight, AlignHeader: text.AlignRight})
 	}
 	t.SetColumnConfigs(configs)

@@ -104,3 +104,14 @@ func Printable(text string) string {
 	}
 	return out.String()
 }
+
+// Capital begins a sentence with a capital, unless it begins with a name that
+// must keep its case: ours all begin with one of a few words.
+func Capital(text string) string {
+	for _, word := range []string{"no ", "the ", "exclusion", "fencing", "progress", "fairness"} {
+		if strings.HasPrefix(text, word) {
+			return strings.ToUpper(text[:1]) + text[1:]
+		}
+	}
+	return text
+}

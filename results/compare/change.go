@@ -1,0 +1,169 @@
+package compare
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"golang.org/x/perf/benchmath"
+
+	"lockbench/results"
+)
+
+// FewestRepeats is how many repeats a side it takes to judge a metric at all.
+const FewestRepeats = 4
+
+// Outcome is the judgement of one metric.
+type Outcome string
+
+// The outcomes. Same means that a regression is ruled out, not that nothing changed.
+const (
+	Regression   Outcome = "regression"
+	Better       Outcome = "better"
+	Same         Outcome = "same"
+	Inconclusive Outcome = "inconclusive"
+)
+
+// Change compares one metric of one trial.
+type Change struct {
+	Metric string `json:"metric"`
+	// Old or New is nil if that side did not measure the metric.
+	Old *Sample `json:"old,omitempty"`
+	New *Sample `json:"new,omitempty"`
+	// Delta is nil if there are too few repeats to estimate it.
+	Delta   *Delta  `json:"delta,omitempty"`
+	Outcome Outcome `json:"outcome"`
+	// Reason says why the outcome is inconclusive, and what to do.
+	Reason string `json:"reason,omitempty"`
+
+	metric results.Metric
+}
+
+// Sample sums up one side's repeats.
+type Sample struct {
+	Median float64 `json:"median"`
+	N      int     `json:"n"`
+
+	// spread is the median's 95% interval as benchstat gives it, such as "3%".
+	spread string
+}
+
+// Delta is new over old, less one: -0.2 is a fall by a fifth.
+type Delta struct {
+	Estimate float64 `json:"estimate"`
+	// Low and High bound a 90% interval.
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+	// P is one-sided, and makes no allowance for the number of comparisons.
+	P float64 `json:"p"`
+}
+
+// rule says how one metric is judged.
+type rule struct {
+	results.Metric
+	// alpha is the metric's share of a 5% risk of a false alarm. Most goes to
+	// the metrics where it buys power: the counters are steady enough without,
+	// and no share would make the tail steady.
+	alpha float64
+	// slack is the regression that a pass rules out, in thresholds.
+	slack float64
+	// floor is the value below which differences mean nothing.
+	floor float64
+	// tail marks a metric so noisy that its estimate is often beyond the
+	// threshold by chance.
+	tail bool
+}
+
+var rules = []rule{
+	{Metric: results.Throughput, alpha: 0.02, slack: 2, floor: 1e-3},
+	{Metric: results.P50, alpha: 0.02, slack: 2, floor: 1},
+	{Metric: results.P99, alpha: 0.004, slack: 10, floor: 1, tail: true},
+	{Metric: results.Wakeups, alpha: 0.003, slack: 2, floor: 0.1},
+	{Metric: results.Requests, alpha: 0.003, slack: 2, floor: 0.1},
+}
+
+// judge is what the comparisons of one run have in common.
+type judge struct {
+	threshold float64
+	// trials is how many share the risk of a false alarm.
+	trials int
+	paired bool
+}
+
+func (j judge) change(r rule, before, after []float64) Change {
+	c := Change{Metric: r.Name, Old: sampleOf(before), New: sampleOf(after), Outcome: Inconclusive, metric: r.Metric}
+	repeats := min(len(before), len(after))
+	switch {
+	case repeats == 0:
+		c.Reason = "measured on one side only"
+		return c
+	case repeats < FewestRepeats:
+		c.Reason = fmt.Sprintf("too few repeats to tell (%d old, %d new); run with --repeat 6 or more", len(before), len(after))
+		return c
+	}
+
+	// Noise scales with the value, so work on logarithms.
+	e := estimateOf(r.logs(before), r.logs(after), j.paired)
+	width := e.halfWidth()
+	c.Delta = &Delta{math.Expm1(e.difference), math.Expm1(e.difference - width), math.Expm1(e.difference + width), e.p()}
+
+	// A throughput must fall by the threshold, and the others rise by it.
+	worse, limit := e.difference, math.Log1p(j.threshold)
+	if r.HigherIsBetter {
+		worse, limit = -worse, -math.Log1p(-j.threshold)
+	}
+	margin := math.Log1p(r.slack * j.threshold)
+	suspect := worse > limit
+	if r.tail {
+		suspect = worse-width > limit
+	}
+	significant := e.p() < r.alpha/float64(j.trials)
+	switch {
+	case significant && worse > limit:
+		c.Outcome = Regression
+	case significant && -worse > limit:
+		c.Outcome = Better
+	case suspect:
+		c.Reason = fmt.Sprintf("looks worse than the threshold, but that may be noise; run with --repeat %d", 2*repeats)
+	// In wide noise the new side often looks fast by luck, which would pull the
+	// interval's bad end within the margin. So its width is bounded too.
+	case worse+width > margin || width > margin*widest:
+		c.Reason = fmt.Sprintf("too noisy to rule out a regression; run with --repeat %d, a longer --duration or on a quieter machine",
+			enoughRepeats(repeats, width, margin))
+	default:
+		c.Outcome = Same
+	}
+	return c
+}
+
+// widest is the share of the margin that half an interval may take in a pass.
+const widest = 0.8
+
+// enoughRepeats estimates how many repeats would narrow an interval to half the
+// margin, at which identical code passes nearly always.
+func enoughRepeats(repeats int, width, margin float64) int {
+	const most = 100
+	factor := math.Pow(2*width/margin, 2)
+	return max(2*repeats, int(min(math.Ceil(float64(repeats)*factor), most)))
+}
+
+func (r rule) logs(values []float64) []float64 {
+	logs := make([]float64, len(values))
+	for i, v := range values {
+		logs[i] = math.Log(max(v, r.floor))
+	}
+	return logs
+}
+
+func sampleOf(values []float64) *Sample {
+	if len(values) == 0 {
+		return nil
+	}
+	// NewSample sorts what it is given, and the order pairs the repeats.
+	summary := benchmath.AssumeNothing.Summary(benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds), 0.95)
+	sample := &Sample{Median: summary.Center, N: len(values)}
+	if len(summary.Warnings) == 0 {
+		sample.spread = summary.PctRangeString()
+	}
+	return sample
+}

@@ -1,0 +1,59 @@
+package results
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Condition is one thing that a trial's figures depend on.
+type Condition struct {
+	// Value is empty if it is not set or not known.
+	Name, Value string
+	// Yardstick marks the workload and the machine, which must be the same for
+	// figures to be compared. The rest, such as a server's version, may be the
+	// very thing that a comparison is about.
+	Yardstick bool
+}
+
+// Conditions lists what a trial ran with, and on.
+func (t *Trial) Conditions() []Condition {
+	gates := slices.DeleteFunc(slices.Sorted(maps.Keys(t.Checks)), func(name string) bool { return !t.Checks[name].Gates })
+	conditions := []Condition{
+		{"recipe", t.Recipe, false},
+		{"checks that gate", strings.Join(gates, ", "), true},
+		{"faults", strings.Join(slices.Sorted(slices.Values(t.Nemesis)), ", "), true},
+		{"keys", ifSet(t.Load.Keys), true},
+		{"choice of key", t.Load.KeyChoice, true},
+		{"hold", t.Load.Hold, true},
+		{"think time", t.Load.Think, true},
+		{"rate", ifSet(t.Load.Rate), true},
+		{"timeout", ifSet(time.Duration(t.Load.TimeoutNS)), true},
+		{"back-off", ifSet(time.Duration(t.Load.BackoffNS)), true},
+		{"link latency", ifSet(time.Duration(t.Load.LatencyNS)), true},
+		{"duration", ifSet(time.Duration(t.Load.DurationNS)), false},
+		{"warm-up", ifSet(time.Duration(t.Load.WarmupNS)), false},
+		{"lease", ifSet(time.Duration(t.LeaseNS)), false},
+		{"runtime", t.Setup.Runtime, true},
+		{"machine", t.Setup.Machine, true},
+		{"cores", ifSet(t.Setup.Cores), true},
+		{"version of bench", t.Setup.Bench, false},
+		{"version of Go", t.Setup.Go, false},
+		{"topology", t.Setup.Topology, false},
+		{"durability", t.Setup.Durability, false},
+		{"server version", t.Setup.ServerVersion, false},
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Setup.Settings)) {
+		conditions = append(conditions, Condition{"server setting " + name, t.Setup.Settings[name], false})
+	}
+	return conditions
+}
+
+func ifSet[N int | float64 | time.Duration](value N) string {
+	if value == 0 {
+		return ""
+	}
+	return fmt.Sprint(value)
+}

@@ -1,0 +1,217 @@
+package report
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"html/template"
+	"io"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"lockbench/checker"
+	"lockbench/results"
+	"lockbench/results/internal/words"
+)
+
+// These keep the page small however long the run. The summary has the rest.
+const (
+	mostTrials    = 24
+	mostWitnesses = 5
+	mostFaults    = 200
+	// mostOpen is how many trials are unfolded at first.
+	mostOpen = 4
+)
+
+//go:embed page.html charts.html style.css
+var templates embed.FS
+
+type page struct {
+	*results.Summary
+	Reason   string
+	Findings []findings
+	Plots    []*chart
+	Bars     []*lanes
+	Sections []section
+	// Undrawn counts the trials that have no section.
+	Undrawn int
+}
+
+// findings are those of one trial.
+type findings struct {
+	Title string
+	// Open is set on the repeat that tells its row's story.
+	Open bool
+	List []finding
+}
+
+type finding struct {
+	results.Finding
+	Shown []witness
+}
+
+type witness struct {
+	checker.Witness
+	Timeline *lanes
+}
+
+// section shows one trial.
+type section struct {
+	*results.Trial
+	Open         bool
+	Wide, Narrow []*chart
+	// Missing says why there are no charts.
+	Missing          string
+	Timings, Applied words.Grid
+	Facts, Files     [][2]string
+}
+
+func writeHTML(w io.Writer, dir string, s *results.Summary) error {
+	p := page{Summary: s, Reason: words.Capital(s.Sentence())}
+	rows := s.Rows()
+	p.Plots, p.Bars = overview(rows)
+
+	var names []string
+	var curves [][]results.Percentile
+	for i, pick := range mostTelling(rows) {
+		t := pick.trial
+		if list := findingsOf(t); len(list) > 0 {
+			p.Findings = append(p.Findings, findings{t.Title(), pick.first, list})
+		}
+		section := section{Trial: t, Open: pick.first && i < mostOpen, Timings: timingsOf(t), Applied: faultsOf(t), Facts: factsOf(t), Files: filesOf(dir, t)}
+		if data, err := results.LoadCharts(dir, t); err != nil {
+			section.Missing = "There are no charts, since this trial's " + results.ChartsFile + " could not be read."
+		} else {
+			section.Wide, section.Narrow = trialCharts(t, data)
+			if pick.first && len(curves) < styles && len(data.Calm) > 0 {
+				names, curves = append(names, t.Name()), append(curves, data.Calm)
+			}
+		}
+		p.Sections = append(p.Sections, section)
+	}
+	p.Undrawn = len(s.Trials) - len(p.Sections)
+	if len(curves) > 1 {
+		p.Plots = drawn(append(p.Plots, percentileChart("Wait by percentile", "In calm times, from one repeat of each.", names, curves)))
+	}
+
+	parsed, err := template.New("page.html").Funcs(template.FuncMap{"text": words.Printable}).ParseFS(templates, "*")
+	if err != nil {
+		return err
+	}
+	return parsed.Execute(w, p)
+}
+
+type pick struct {
+	trial *results.Trial
+	// first marks the one repeat that stands for its row.
+	first bool
+}
+
+// mostTelling chooses the trials to draw: one of each row before any second,
+// and those that did not pass before those that did.
+func mostTelling(rows []results.Row) []pick {
+	var picks []pick
+	for _, r := range rows {
+		first := cmp.Or(r.Telling(), r[0])
+		for _, t := range r {
+			picks = append(picks, pick{t, t == first})
+		}
+	}
+	rank := func(p pick) int {
+		rank := slices.Index([]checker.Verdict{checker.Fail, checker.Inconclusive, checker.Pass}, p.trial.Verdict)
+		if !p.first {
+			rank += 3
+		}
+		return rank
+	}
+	slices.SortStableFunc(picks, func(a, b pick) int { return rank(a) - rank(b) })
+	return picks[:min(len(picks), mostTrials)]
+}
+
+func findingsOf(t *results.Trial) []finding {
+	var list []finding
+	for _, f := range t.Findings() {
+		shown := finding{Finding: f}
+		for _, w := range f.Witnesses[:min(len(f.Witnesses), mostWitnesses)] {
+			shown.Shown = append(shown.Shown, witness{w, witnessChart(w, t.Faults)})
+		}
+		list = append(list, shown)
+	}
+	return list
+}
+
+// filesOf links the trial's files that exist, as pairs of name and address.
+func filesOf(dir string, t *results.Trial) [][2]string {
+	var files [][2]string
+	for _, name := range []string{results.HistoryFile, results.HistogramFile, results.VisualizationFile} {
+		if _, err := os.Stat(filepath.Join(dir, t.Dir, name)); err == nil && filepath.IsLocal(t.Dir) {
+			files = append(files, [2]string{name, "./" + url.PathEscape(t.Dir) + "/" + name})
+		}
+	}
+	return files
+}
+
+func timingsOf(t *results.Trial) words.Grid {
+	grid := words.Grid{Header: []string{"time of", "p50", "p99", "p99.9", "max", "samples"}}
+	add := func(when string, f *results.Figures) {
+		if f == nil {
+			return
+		}
+		for i, l := range []results.Latency{f.AcquireNS, f.ReleaseNS, f.HandoffNS} {
+			if l.Count > 0 {
+				row := []string{[]string{"acquire", "release", "handoff"}[i] + when}
+				for _, ns := range []int64{l.P50, l.P99, l.P999, l.Max} {
+					row = append(row, words.Duration(float64(ns)))
+				}
+				grid.Rows = append(grid.Rows, append(row, words.Count(l.Count)))
+			}
+		}
+	}
+	if t.UnderFaults == nil {
+		add("", &t.Figures)
+	}
+	add(", calm", t.Calm)
+	add(", under faults", t.UnderFaults)
+	return grid
+}
+
+func faultsOf(t *results.Trial) words.Grid {
+	grid := words.Grid{Header: []string{"fault", "at", "for", "next grant after", "hit workers"}}
+	for _, f := range t.Faults[:min(len(t.Faults), mostFaults)] {
+		recovery := "never"
+		if f.RecoveryNS != nil {
+			recovery = words.Duration(float64(*f.RecoveryNS))
+		}
+		grid.Rows = append(grid.Rows, []string{
+			strings.TrimSpace(describe(f) + " " + f.Error), words.Duration(float64(f.StartNS)), words.Duration(float64(f.EndNS - f.StartNS)),
+			recovery, words.List(f.Phases),
+		})
+	}
+	return grid
+}
+
+// factsOf lists what a trial found and ran on, as pairs of name and value.
+func factsOf(t *results.Trial) [][2]string {
+	var checks []string
+	for _, name := range slices.Sorted(maps.Keys(t.Checks)) {
+		check := name + " " + string(t.Checks[name].Verdict)
+		if !t.Checks[name].Gates {
+			check += " (does not gate)"
+		}
+		checks = append(checks, check)
+	}
+	facts := [][2]string{{"checks", strings.Join(checks, ", ")}}
+	if t.CPU != nil {
+		facts = append(facts, [2]string{"CPU", fmt.Sprintf("%s busy, %s by the harness", words.Percent(t.CPU.Machine), words.Percent(t.CPU.Harness))})
+	}
+	for _, c := range t.Conditions() {
+		if c.Value != "" {
+			facts = append(facts, [2]string{c.Name, c.Value})
+		}
+	}
+	return facts
+}

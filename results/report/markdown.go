@@ -1,0 +1,52 @@
+package report
+
+import (
+	"io"
+	"slices"
+
+	"lockbench/results"
+	"lockbench/results/internal/words"
+)
+
+// WriteMarkdown writes a run's outcome for a pull request.
+func WriteMarkdown(w io.Writer, s *results.Summary) error {
+	var doc words.Markdown
+	reason := s.Sentence()
+	doc.Verdict("lockbench", string(s.Verdict), reason)
+	for _, r := range s.Rows() {
+		if t := r.Telling(); t != nil {
+			doc.Paragraph(t.Title() + ":")
+			doc.Code(findingLines(t, 1)...)
+		}
+	}
+	if table := s.Table(); len(table.Rows) > 0 {
+		doc.Grid(table)
+		doc.Paragraph(s.Legend())
+	}
+	for _, o := range s.Ordeals() {
+		doc.Paragraph(o.Lock + ": " + o.Sentence)
+		doc.Grid(o.Table())
+	}
+	doc.List(slices.Concat(s.Setups(), s.NotTried(), s.Notes()))
+	if s.Command != "" {
+		doc.Paragraph("Repeat with:")
+		doc.Code(s.Command)
+	}
+	_, err := io.WriteString(w, doc.String())
+	return err
+}
+
+// findingLines gives a trial's findings with at most so many witnesses each.
+func findingLines(t *results.Trial, witnesses int) []string {
+	var lines []string
+	for _, f := range t.Findings() {
+		lines = append(lines, f.Text)
+		for _, witness := range f.Witnesses[:min(witnesses, len(f.Witnesses))] {
+			lines = append(lines, "  "+witness.Summary)
+			for _, line := range witness.Lines {
+				lines = append(lines, "    "+line)
+			}
+		}
+	}
+	return lines
+}
