@@ -33,7 +33,7 @@ func (r *race) Join(ctx context.Context) error {
 		case errors.Is(err, zk.ErrNoNode):
 			err = r.MakeRoot()
 		case errors.Is(err, zk.ErrNodeExists):
-			_, err = r.AwaitChange(ctx, r.node)
+			_, _, err = r.AwaitChange(ctx, r.node)
 		default:
 			return err
 		}

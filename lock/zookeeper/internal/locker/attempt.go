@@ -1,6 +1,7 @@
 package locker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,114 +15,136 @@ import (
 // attempt is one call of Acquire, from its first request until its node is gone.
 type attempt struct {
 	*locker
+	ctx     context.Context
 	path    string
 	granted chan *hold // unbuffered, so that a grant is either taken or given back
 	failed  chan error
+}
+
+// place is a claim that has a node, and the session borrowed for it.
+type place struct {
+	session *sharedSession
+	claim   Claim
 }
 
 // grantShare, a divisor of the session timeout, is the least lease that a grant
 // comes with: enough to renew it.
 const grantShare = 10
 
-// run starts afresh whenever the session or the place in the queue is lost.
-func (a *attempt) run(ctx context.Context) {
+// run starts afresh whenever the session or the place in the queue is lost. It
+// takes over a Relay that has been released but still has its node, if there is
+// one, and may return its own.
+func (a *attempt) run(relay *place) *place {
 	for {
-		err := a.bid(ctx)
+		p, err := a.enter(relay)
 		if err == nil {
-			return
+			relay, err = a.occupy(p)
 		}
-		if !errors.Is(err, session.ErrEnded) && !errors.Is(err, ErrRejoin) {
+		switch {
+		case err == nil:
+			return relay
+		case a.ctx.Err() != nil:
+			return nil
+		case !errors.Is(err, session.ErrEnded) && !errors.Is(err, ErrRejoin):
 			a.failed <- fmt.Errorf("lock %s: %w", a.path, err)
-			return
+			return nil
 		}
-		if ctx.Err() != nil {
-			return
-		}
+		relay = nil
 	}
 }
 
-// bid is the life of one node. It returns nil if the caller got the key.
-func (a *attempt) bid(ctx context.Context) error {
-	s, err := a.borrowSession()
-	if err != nil {
-		return err
-	}
-	defer a.returnSession(s)
-	if err := s.Ready(ctx); err != nil {
-		return err
-	}
-	if err := s.Login(s.Digest); err != nil {
-		return err
-	}
-
-	claim := a.recipe(s.Session, a.path)
-	if err := a.join(ctx, s, claim); err != nil {
-		return err
-	}
-	h, err := a.await(ctx, s.Session, claim)
-	if err == nil {
-		err = a.grant(ctx, h)
+// enter makes a node. After an error there is none.
+func (a *attempt) enter(relay *place) (p place, err error) {
+	if relay != nil {
+		p = place{relay.session, relay.claim.(Relay).Next()}
+		if err = a.join(p); err != nil {
+			_ = a.leave(*relay) // its Release has returned
+		}
+	} else {
+		if p.session, err = a.borrowSession(); err != nil {
+			return p, err
+		}
+		if err = p.session.Ready(a.ctx); err == nil {
+			p.claim = a.recipe(p.session.Session, a.path)
+			err = a.join(p)
+		}
 	}
 	if err != nil {
-		_ = a.leave(s, claim) // the session's end does what this could not
-		return err
+		a.returnSession(p.session)
 	}
-	select { // even a lost hold keeps its node, which gives the holder time to stop
-	case <-h.released:
-	case <-a.open.Done():
-	}
-	h.left <- a.leave(s, claim)
-	return nil
+	return p, err
 }
 
-// join returns nil if and only if the claim has a node to take away later.
-func (a *attempt) join(ctx context.Context, s *sharedSession, claim Claim) error {
-	err := claim.Join(ctx)
+// join creates the node, and finds out what became of a create that got no reply.
+func (a *attempt) join(p place) error {
+	if err := p.session.Login(p.session.Digest); err != nil {
+		return err
+	}
+	err := p.claim.Join(a.ctx)
 	if !session.Interrupted(err) {
 		return err
 	}
 	found := false
-	if err = s.CatchUp(); err == nil {
-		found, err = claim.Find()
+	if err = p.session.CatchUp(); err == nil {
+		found, err = p.claim.Find()
 	}
 	if found {
 		return nil
 	}
 	// The create may yet be on its way. The servers refuse it now that the session
 	// has moved, unless a handshake that is just as late moves it back.
-	a.retire(s)
-	if err != nil {
-		return err
+	a.retire(p.session)
+	return cmp.Or(err, ErrRejoin)
+}
+
+// occupy waits, holds and leaves. It returns no error if the caller got the key.
+func (a *attempt) occupy(p place) (relay *place, err error) {
+	_, isRelay := p.claim.(Relay)
+	token, err := a.await(p)
+	h := newHold(p, token)
+	if isRelay {
+		h.left <- nil
 	}
-	return ErrRejoin
+	if err == nil {
+		err = a.grant(h)
+	}
+	if err == nil && isRelay {
+		return &p, nil
+	}
+	if left := a.leave(p); !isRelay {
+		h.left <- left
+	}
+	a.returnSession(p.session)
+	return nil, err
 }
 
 // await waits for the claim's turn, and makes sure that the news is not stale:
 // the wait may have been long, the reply late or this process frozen.
-func (a *attempt) await(ctx context.Context, s *session.Session, claim Claim) (*hold, error) {
-	token, err := claim.Wait(ctx)
-	if err != nil {
-		return nil, err
+func (a *attempt) await(p place) (token uint64, err error) {
+	if token, err = p.claim.Wait(a.ctx); err != nil {
+		return 0, err
 	}
+	s := p.session
 	for tries := 0; time.Until(s.Expiry()) < s.Timeout()/grantShare; tries++ {
 		if tries > 0 { // after a silence it takes two writes, some time apart
 			select {
 			case <-time.After(s.Timeout() / renewalShare):
-			case <-ctx.Done():
-				return nil, ctx.Err()
+			case <-a.ctx.Done():
+				return 0, a.ctx.Err()
 			}
 		}
-		if err := claim.Confirm(); errors.Is(err, zk.ErrNoNode) {
-			return nil, ErrRejoin
+		if err := p.claim.Confirm(); errors.Is(err, zk.ErrNoNode) {
+			return 0, ErrRejoin
 		} else if err != nil && !session.Interrupted(err) {
-			return nil, err
+			return 0, err
 		}
 	}
-	return newHold(s, claim, token), nil
+	return token, nil
 }
 
-// grant hands the hold to the caller, and keeps it until it is released or lost.
-func (a *attempt) grant(ctx context.Context, h *hold) error {
+// grant hands the hold to the caller, and keeps it until it is released. Even a
+// lost hold keeps its node until then, which gives the holder time to stop.
+func (a *attempt) grant(h *hold) error {
 	a.holding.RLock()
 	defer a.holding.RUnlock()
 	if a.open.Err() != nil {
@@ -129,18 +152,22 @@ func (a *attempt) grant(ctx context.Context, h *hold) error {
 	}
 	select {
 	case a.granted <- h:
-		h.keep(a.open, &a.tasks)
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+	case <-a.ctx.Done():
+		return a.ctx.Err()
 	}
+	h.keep(a.open, &a.tasks)
+	select {
+	case <-h.released:
+	case <-a.open.Done():
+	}
+	return nil
 }
 
 // leave goes on, across reconnections, until the node or its session is gone.
-func (a *attempt) leave(s *sharedSession, claim Claim) error {
-	err := session.Retry(claim.Leave)
+func (l *locker) leave(p place) error {
+	err := session.Retry(p.claim.Leave)
 	if err != nil {
-		a.retire(s)
+		l.retire(p.session)
 	}
 	return err
 }

@@ -32,3 +32,12 @@ type Claim interface {
 	// Leave deletes the node. It is called again if it is interrupted.
 	Leave() error
 }
+
+// Relay is a Claim that can leave and join again in one write. Release does not
+// wait for its node to go, so that an Acquire which follows at once can share
+// that write. Nothing is held back for one that may not come.
+type Relay interface {
+	Claim
+	// Next makes a claim whose Join also does this one's Leave, or neither.
+	Next() Claim
+}

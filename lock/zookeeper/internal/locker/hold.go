@@ -14,18 +14,17 @@ const renewalShare = 40
 
 // hold implements lock.Hold.
 type hold struct {
-	session *session.Session
-	claim   Claim
-	token   uint64
+	place
+	token uint64
 
 	lost, released    chan struct{}
 	lose, markRelease sync.Once
 	left              chan error // the outcome of Claim.Leave
 }
 
-func newHold(s *session.Session, claim Claim, token uint64) *hold {
+func newHold(p place, token uint64) *hold {
 	return &hold{
-		session: s, claim: claim, token: token,
+		place: p, token: token,
 		lost: make(chan struct{}), released: make(chan struct{}), left: make(chan error, 1),
 	}
 }
@@ -43,8 +42,8 @@ func (h *hold) Lost() <-chan struct{} {
 
 func (h *hold) markLost() { h.lose.Do(func() { close(h.lost) }) }
 
-// Release waits until the node is gone. If the context ends first, the deletion
-// goes on in the background.
+// Release waits until the node is gone, unless it is a Relay's. If the context
+// ends first, the deletion goes on in the background.
 func (h *hold) Release(ctx context.Context) error {
 	h.markRelease.Do(func() {
 		h.lose.Do(func() {}) // a released hold cannot be lost any more

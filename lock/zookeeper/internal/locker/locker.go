@@ -26,8 +26,8 @@ type locker struct {
 	holding           sync.RWMutex // each hold is a reader
 
 	mu      sync.Mutex
-	current *sharedSession           // for new attempts; nil if one must be started
-	busy    map[string]chan struct{} // by path; closed when its attempt has cleaned up
+	current *sharedSession    // for new attempts; nil if one must be started
+	busy    map[string]*turns // by path
 }
 
 // sharedSession counts the attempts that use a session.
@@ -42,7 +42,7 @@ func Open(ctx context.Context, config lock.Config, recipe Recipe) (lock.Locker, 
 	if err != nil {
 		return nil, err
 	}
-	l := &locker{settings: settings, recipe: recipe, busy: map[string]chan struct{}{}}
+	l := &locker{settings: settings, recipe: recipe, busy: map[string]*turns{}}
 	l.open, l.close = context.WithCancel(context.Background())
 	l.connected, l.disconnect = context.WithCancel(context.Background())
 	s, err := l.borrowSession()
@@ -63,8 +63,8 @@ func (l *locker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &attempt{locker: l, path: path, granted: make(chan *hold), failed: make(chan error, 1)}
-	if err := l.start(ctx, a); err != nil {
+	a := &attempt{locker: l, ctx: ctx, path: path, granted: make(chan *hold), failed: make(chan error, 1)}
+	if err := l.start(a); err != nil {
 		return nil, err
 	}
 	select {
@@ -75,41 +75,6 @@ func (l *locker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-}
-
-// start runs an attempt once the one before it on the same key has cleaned up.
-func (l *locker) start(ctx context.Context, a *attempt) error {
-	for ctx.Err() == nil {
-		l.mu.Lock()
-		if l.open.Err() != nil {
-			l.mu.Unlock()
-			return errClosed
-		}
-		earlier, taken := l.busy[a.path]
-		if !taken {
-			l.busy[a.path] = make(chan struct{})
-			l.tasks.Go(func() {
-				defer l.finish(a)
-				a.run(ctx)
-			})
-			l.mu.Unlock()
-			return nil
-		}
-		l.mu.Unlock()
-		select {
-		case <-earlier:
-		case <-ctx.Done():
-		case <-l.open.Done():
-		}
-	}
-	return ctx.Err()
-}
-
-func (l *locker) finish(a *attempt) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	close(l.busy[a.path])
-	delete(l.busy, a.path)
 }
 
 func (l *locker) borrowSession() (*sharedSession, error) {
@@ -135,6 +100,12 @@ func (l *locker) returnSession(s *sharedSession) {
 	if s.users--; s.users == 0 && s != l.current {
 		s.End()
 	}
+}
+
+func (l *locker) retired(s *sharedSession) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.current != s
 }
 
 // retire has a session closed as soon as nobody uses it. That removes whatever

@@ -14,6 +14,9 @@ import (
 // Digits is the length of the number that ZooKeeper appends to a sequential node.
 const Digits = 10
 
+// Mark comes before the number, where zk.Lock and Curator look for it.
+const Mark = "-lock-"
+
 // Numbers is how many sequence numbers a line uses before it starts again. The
 // server's counter has 31 bits, and past them it repeats or turns negative.
 const Numbers = 1 << 30

@@ -28,7 +28,7 @@ func NewTicket(s *session.Session, dir string) *Ticket {
 
 // stem starts the node's name. It holds the session's id, so that the node can be
 // found again, and so that no other session's node ever has the same name.
-func (t *Ticket) stem() string { return strconv.FormatUint(uint64(t.ID()), 16) + "-" }
+func (t *Ticket) stem() string { return strconv.FormatUint(uint64(t.ID()), 36) + Mark }
 
 // Join takes the next number.
 func (t *Ticket) Join(context.Context) error {
@@ -70,7 +70,7 @@ func (t *Ticket) Wait(ctx context.Context) (uint64, error) {
 		if ahead == "" {
 			return view.Token(), nil
 		}
-		if _, err := t.AwaitChange(ctx, t.Path(ahead)); err != nil {
+		if _, _, err := t.AwaitChange(ctx, t.Path(ahead)); err != nil {
 			return 0, err
 		}
 	}

@@ -168,19 +168,21 @@ func (w Watch) Wait(ctx context.Context) (zk.EventType, error) {
 	}
 }
 
-// AwaitChange waits until a node has changed or is gone, and says which.
-func (s *Session) AwaitChange(ctx context.Context, node string) (zk.EventType, error) {
+// AwaitChange waits until a node has changed or is gone. It returns the event, and
+// the node as it was before. If there was none, the Stat is nil.
+func (s *Session) AwaitChange(ctx context.Context, node string) (zk.EventType, *zk.Stat, error) {
 	for {
+		var before *zk.Stat
 		// Unlike ExistsW, GetW leaves no watch behind on a missing node.
 		watch, err := s.Watch(func(c *zk.Conn) (events <-chan zk.Event, err error) {
-			_, _, events, err = c.GetW(node)
+			_, before, events, err = c.GetW(node)
 			return events, err
 		})
 		if err != nil {
-			return zk.EventNodeDeleted, Ignore(zk.ErrNoNode, err)
+			return zk.EventNodeDeleted, nil, Ignore(zk.ErrNoNode, err)
 		}
 		if event, err := watch.Wait(ctx); err != nil || event != zk.EventNotWatching {
-			return event, err
+			return event, before, err
 		}
 	}
 }

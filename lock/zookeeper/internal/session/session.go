@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-zookeeper/zk"
 )
@@ -21,6 +22,10 @@ const (
 	requestBuffer    = 16 << 10 // holds a transaction on the longest key
 	firstReplyBuffer = 4 << 10
 )
+
+// shortestLease is the least that we ask for, because the library bounds its
+// handshake by that. Servers raise it to two ticks in any case.
+const shortestLease = 200 * time.Millisecond
 
 // Session is safe for concurrent use.
 type Session struct {
@@ -37,8 +42,9 @@ type Session struct {
 	loginMu  sync.Mutex
 	loggedIn map[string]bool
 
-	linkMu sync.Mutex
-	broken chan struct{} // closed and replaced when a connection breaks
+	linkMu      sync.Mutex
+	broken      chan struct{} // closed and replaced when a connection breaks
+	reconnected time.Time
 }
 
 // Start opens a session in the background. It lasts until it expires, End is
@@ -47,7 +53,7 @@ func Start(ctx context.Context, settings *Settings, tasks *sync.WaitGroup) (*Ses
 	s := &Session{Settings: settings, ready: make(chan struct{}), broken: make(chan struct{}), loggedIn: map[string]bool{}}
 	s.dialer.session = s
 	s.life, s.end = context.WithCancel(ctx)
-	_, events, err := zk.Connect(settings.Servers, settings.Lease,
+	_, events, err := zk.Connect(settings.Servers, max(settings.Lease, shortestLease),
 		func(conn *zk.Conn) { s.conn = conn }, // before the library starts to dial
 		zk.WithHostProvider(&s.dialer), zk.WithDialer(s.dialer.dial),
 		zk.WithEventCallback(s.observe), zk.WithMaxConnBufferSize(requestBuffer),
@@ -76,6 +82,7 @@ func (s *Session) observe(event zk.Event) {
 	case zk.StateHasSession:
 		select {
 		case <-s.ready:
+			s.reconnected = time.Now()
 		default:
 			s.id = s.conn.SessionID()
 			close(s.ready)
@@ -104,6 +111,15 @@ func (s *Session) Ready(ctx context.Context) error {
 
 // ID is the session's id once it is ready.
 func (s *Session) ID() int64 { return s.id }
+
+// Steady reports whether a whole timeout has passed since the last reconnection.
+// Until then the library may be restoring old watches, and an event that those
+// cause reaches any new watch on the same path.
+func (s *Session) Steady() bool {
+	s.linkMu.Lock()
+	defer s.linkMu.Unlock()
+	return time.Since(s.reconnected) > s.Timeout()
+}
 
 // End closes the session, without waiting for the servers.
 func (s *Session) End() { s.end() }

@@ -1,0 +1,151 @@
+package zookeeper_test
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/pem"
+	"errors"
+	"io"
+	"net"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+
+	"lockbench/internal/testbed"
+	"lockbench/link"
+	"lockbench/lock"
+	"lockbench/lock/zookeeper/internal/session"
+)
+
+// features are what every correct recipe offers besides surviving faults.
+var features = map[string]schedule{
+	"keys are apart":           keysAreApart,
+	"long hold is kept":        longHoldIsKept,
+	"close ends holds first":   closeEndsHoldsFirst,
+	"shared by goroutines":     sharedByGoroutines,
+	"silent handshake":         silentHandshake,
+	"lease is the granted one": leaseIsTheGrantedOne,
+	"chroot and password":      chrootAndPassword,
+	"tls":                      overTLS,
+}
+
+func keysAreApart(s *stage) {
+	clients := []lock.Locker{s.client(), s.client()}
+	ctx, cancel := context.WithTimeout(s.Context(), s.patience)
+	defer cancel()
+	longest := strings.Repeat("\x00", session.MaxKey)
+	for i, key := range []string{"a", "a/b", "a%2Fb", "A", "", "%", ".", "..", "/", "a b", "a+b", "é\n\xff", longest} {
+		hold, err := clients[i%2].Acquire(ctx, key)
+		s.must(err)
+		defer func() { s.must(hold.Release(ctx)) }()
+	}
+	if _, err := clients[0].Acquire(ctx, longest+"x"); err == nil {
+		s.Error("a key past the limit was taken")
+	}
+}
+
+func longHoldIsKept(s *stage) {
+	const lease = 4 * time.Second
+	victim, through := s.victim(lease)
+	hold := s.take(victim)
+	through.Trap(link.Replies, 1, link.Break)
+	select {
+	case <-hold.Lost():
+		s.Error("the hold was lost")
+	case <-time.After(lease + time.Second):
+	}
+}
+
+func closeEndsHoldsFirst(s *stage) {
+	holder := s.client()
+	waiter, waiterLink := s.victim(longLease)
+	next, nextLink := s.victim(longLease)
+	hold := s.take(holder)
+	abandoned, waiting := s.enqueue(waiter, waiterLink, nil), s.enqueue(next, nextLink, nil)
+	s.must(waiter.Close())
+	if <-abandoned.done; abandoned.err == nil {
+		s.Error("a closed client was granted the key")
+	}
+	s.must(holder.Close())
+	s.await(waiting)
+	s.release(hold)
+	if _, err := holder.Acquire(s.Context(), key); err == nil {
+		s.Error("a closed client took the key")
+	}
+}
+
+func sharedByGoroutines(s *stage) {
+	shared := s.client()
+	s.factory = func(context.Context, lock.Config) (lock.Locker, error) { return shared, nil }
+	noFault(s)
+}
+
+// silentHandshake allows less time than the client library alone would take.
+func silentHandshake(s *stage) {
+	through := testbed.Connect(s, s.ensemble)
+	trap := through.Trap(link.Requests, 1, link.Hold)
+	s.cycle(s.open(through.Endpoints, 10*time.Second))
+	<-trap.Sprung()
+}
+
+// leaseIsTheGrantedOne asks for less than the servers allow. A lease counted from
+// that would be over before any grant.
+func leaseIsTheGrantedOne(s *stage) {
+	s.cycle(s.open(s.config.Endpoints, time.Millisecond))
+}
+
+func chrootAndPassword(s *stage) {
+	outsider, chroot := s.outsider(), "/"+s.config.Prefix+"_chroot"
+	s.config.Database, s.config.Username, s.config.Password = chroot, "ann", "secret"
+	if _, err := s.client().Acquire(s.Context(), key); err == nil || !strings.Contains(err.Error(), "chroot") {
+		s.Errorf("without the chroot: %v", err)
+	}
+	_, err := outsider.Create(chroot, nil, zk.FlagPersistent, zk.WorldACL(zk.PermAll))
+	s.must(err)
+	trapped(link.Replies, 1, link.Break)(s) // the login must outlast the connection
+	_, err = outsider.Sync(chroot)
+	s.must(err)
+	if _, _, err := outsider.Children(chroot + "/" + s.config.Prefix); !errors.Is(err, zk.ErrNoAuth) {
+		s.Errorf("an outsider's listing: %v", err)
+	}
+	s.config.Password = "wrong"
+	if _, err := s.client().Acquire(s.Context(), key); !errors.Is(err, zk.ErrNoAuth) {
+		s.Errorf("with the wrong password: %v", err)
+	}
+}
+
+// overTLS puts a TLS front, with net/http's test certificate, before one server.
+func overTLS(s *stage) {
+	certified := httptest.NewTLSServer(nil)
+	certified.Close()
+	s.config.TLS = &lock.TLS{CAFile: filepath.Join(s.TempDir(), "ca.pem")}
+	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certified.Certificate().Raw})
+	s.must(os.WriteFile(s.config.TLS.CAFile, ca, 0o600))
+	front, err := tls.Listen("tcp", "127.0.0.1:0", certified.TLS)
+	s.must(err)
+	var pumps sync.WaitGroup
+	s.Cleanup(func() { _ = front.Close(); pumps.Wait() })
+	pump := func(to, from net.Conn) { _, _ = io.Copy(to, from); _ = to.Close() }
+	pumps.Go(func() {
+		for client, err := front.Accept(); err == nil; client, err = front.Accept() {
+			if server, err := net.Dial("tcp", s.ensemble.Endpoints()[0]); err == nil {
+				pumps.Go(func() { pump(client, server) })
+				pumps.Go(func() { pump(server, client) })
+			}
+		}
+	})
+	s.config.Endpoints = []string{front.Addr().String()}
+	s.cycle(s.client())
+
+	s.config.TLS.ServerName = "another.name"
+	ctx, cancel := context.WithTimeout(s.Context(), shortLease)
+	defer cancel()
+	if l, err := s.factory(ctx, s.config); err == nil {
+		s.Error("a server with the wrong name was trusted", l.Close())
+	}
+}

@@ -1,0 +1,319 @@
+package zookeeper_test
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+	"go.uber.org/goleak"
+
+	"lockbench/cluster"
+	service "lockbench/cluster/zookeeper"
+	"lockbench/internal/testbed"
+	"lockbench/link"
+	"lockbench/lock"
+	"lockbench/lock/zookeeper"
+	"lockbench/lock/zookeeper/bugs"
+	"lockbench/lock/zookeeper/internal/locker"
+	"lockbench/lock/zookeeper/internal/queue"
+	"lockbench/lock/zookeeper/internal/session"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+var correct = map[string]lock.Factory{
+	"zk":         zookeeper.New,
+	"zk-herd":    zookeeper.NewHerd,
+	"zk-single":  zookeeper.NewSingle,
+	"zk-handoff": zookeeper.NewHandoff,
+}
+
+// TestOnEnsemble shares one ensemble, and faults its servers last.
+func TestOnEnsemble(t *testing.T) {
+	ensemble := testbed.Start(t, service.Service{}, testbed.Local, cluster.Options{Partitionable: true})
+	group := func(name string, fill func(*together, *cluster.Cluster)) {
+		t.Run(name, func(t *testing.T) {
+			g := &together{T: t}
+			defer g.Wait()
+			fill(g, ensemble)
+		})
+	}
+	for name, factory := range correct {
+		group(name, func(g *together, _ *cluster.Cluster) {
+			g.pass(ensemble, factory, allSchedules())
+			g.pass(ensemble, factory, features)
+		})
+	}
+	group("queues", testQueues)
+	group("handoff hazards", func(g *together, _ *cluster.Cluster) { g.pass(ensemble, zookeeper.NewHandoff, handoffHazards) })
+	group("defects", testDefects)
+	t.Run("follower cut from leader", func(t *testing.T) { testCutFollower(t, ensemble) })
+	t.Run("leader killed", func(t *testing.T) { testLeaderKilled(t, ensemble) })
+}
+
+func (g *together) pass(ensemble *cluster.Cluster, factory lock.Factory, schedules map[string]schedule) {
+	for name, schedule := range schedules {
+		g.run(name, func(t *testing.T) {
+			s := newStage(t, ensemble, factory)
+			schedule(s)
+			s.must(s.verdict())
+		})
+	}
+}
+
+// testDefects shows that the schedules can fail, and each for the right reason.
+func testDefects(g *together, ensemble *cluster.Cluster) {
+	catch := func(name string, factory lock.Factory, schedule schedule, want error) {
+		g.run(name, func(t *testing.T) {
+			s := newStage(t, ensemble, factory)
+			s.patience = 4 * shortLease
+			if schedule(s); !errors.Is(s.verdict(), want) {
+				t.Errorf("verdict %v, want %v", s.verdict(), want)
+			}
+		})
+	}
+	checks := map[string]error{"exclusion": errExclusion, "fencing": errFencing, "progress": errProgress}
+	triggers := map[string]string{
+		"bug-zk-deaf-holder":      "cut holder",
+		"bug-zk-cancel-leak":      "cancel at reply 1",
+		"bug-zk-double-create":    "lost reply 1",
+		"bug-zk-forgotten-delete": "lost delete request",
+		"bug-zk-sleeping-waiter":  "cut waiter",
+		"bug-zk-blind-release":    "cut holder",
+		"bug-zk-stale-grant":      "cut waiter",
+		"bug-zk-flat-token":       "no fault",
+		"bug-zk-no-lock":          "no fault",
+	}
+	schedules := allSchedules()
+	for _, bug := range bugs.All() {
+		trigger := triggers[bug.Name]
+		catch(bug.Name, bug.New, schedules[trigger], checks[bug.Check])
+		if trigger != "no fault" {
+			g.pass(ensemble, bug.New, map[string]schedule{bug.Name + " hides without a fault": noFault})
+		}
+	}
+
+	g.pass(ensemble, zookeeper.NewLibrary, map[string]schedule{
+		"library works without a fault": noFault,
+		"library unlocks when given up": cancelled(1),
+	})
+	catch("library tells no holder", zookeeper.NewLibrary, cutHolder, errExclusion)
+	catch("library leaves an orphan", zookeeper.NewLibrary, trapped(link.Replies, 2, link.Break), errProgress)
+	catch("library stays locked", zookeeper.NewLibrary, lostDelete(link.Replies), zk.ErrDeadlock)
+
+	g.pass(ensemble, zookeeper.NewTutorial, map[string]schedule{"tutorial works alone": func(s *stage) {
+		s.contend(1, 0, func(round int) bool { return round < 5 })
+	}})
+	catch("tutorial hangs", zookeeper.NewTutorial, func(s *stage) {
+		s.contend(2, 0, func(round int) bool { return round < 100_000 })
+	}, context.DeadlineExceeded)
+}
+
+// fromRecipe is a factory for a recipe that depends on the configuration.
+func fromRecipe(recipe func(lock.Config) locker.Recipe) lock.Factory {
+	return func(ctx context.Context, config lock.Config) (lock.Locker, error) {
+		return locker.Open(ctx, config, recipe(config))
+	}
+}
+
+// queues make the recipes that number their nodes, with so many numbers.
+var queues = map[string]func(config lock.Config, numbers int) locker.Recipe{
+	"zk-handoff": zookeeper.HandoffRecipe,
+	"zk": func(_ lock.Config, numbers int) locker.Recipe {
+		return func(s *session.Session, dir string) locker.Claim {
+			ticket := queue.NewTicket(s, dir)
+			ticket.Numbers = numbers
+			return ticket
+		}
+	},
+}
+
+func testQueues(g *together, ensemble *cluster.Cluster) {
+	for name, recipe := range queues {
+		short := fromRecipe(func(c lock.Config) locker.Recipe { return recipe(c, 7) })
+		g.pass(ensemble, short, map[string]schedule{name + " runs out of numbers": func(s *stage) {
+			noFault(s)
+			l, outsider := s.client(), s.outsider()
+			s.take(l)
+			if n, _ := queue.Number(s.awaitNodes(outsider, 1)[0]); n >= 7 {
+				s.Errorf("number %d was served", n)
+			}
+		}})
+		g.pass(ensemble, correct[name], map[string]schedule{
+			name + " serves in order":       servesInOrder,
+			name + " frozen as it is woken": frozenAtGrant(recipe),
+		})
+	}
+}
+
+func servesInOrder(s *stage) {
+	outsider, hold := s.outsider(), s.take(s.client())
+	var line []*request
+	for i := range 6 {
+		line = append(line, s.ask(s.client()))
+		s.awaitNodes(outsider, i+2)
+	}
+	for _, r := range line { // one that was overtaken would wait for ever
+		s.release(hold)
+		hold = s.await(r)
+	}
+}
+
+// frozenClaim stops between learning that it is first and saying so.
+type frozenClaim struct {
+	locker.Claim
+	freeze func()
+}
+
+func (c frozenClaim) Wait(ctx context.Context) (uint64, error) {
+	defer c.freeze()
+	return c.Claim.Wait(ctx)
+}
+
+func frozenAtGrant(recipe func(lock.Config, int) locker.Recipe) schedule {
+	return func(s *stage) {
+		other := s.client()
+		frozen, thawed := make(chan struct{}), make(chan struct{})
+		var armed atomic.Bool
+		s.factory = fromRecipe(func(config lock.Config) locker.Recipe {
+			claim := recipe(config, queue.Numbers)
+			return func(session *session.Session, dir string) locker.Claim {
+				return frozenClaim{claim(session, dir), func() {
+					if armed.Swap(false) {
+						close(frozen)
+						<-thawed
+					}
+				}}
+			}
+		})
+		victim, through := s.victim(shortLease)
+		armed.Store(true)
+		waiting := s.ask(victim)
+		<-frozen
+		cut := through.Cut(link.Both)
+		next := s.take(other)
+		close(thawed)
+		time.Sleep(glance)
+		cut.Heal()
+		s.release(next)
+		s.release(s.await(waiting))
+	}
+}
+
+// localRenewal asks only its own server whether its node stands.
+type localRenewal struct{ *queue.Ticket }
+
+func (t localRenewal) Confirm() error {
+	return t.Write(func(c *zk.Conn) error {
+		_, _, err := c.Get(t.Path(t.Name))
+		return err
+	})
+}
+
+// testCutFollower has a follower go on answering its clients for longer than their
+// sessions last at the leader.
+func testCutFollower(t *testing.T, ensemble *cluster.Cluster) {
+	leader, err := ensemble.Leader(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	follower, endpoints := (leader+1)%3, ensemble.Endpoints()
+	type contest struct {
+		*stage
+		victim, other lock.Locker
+	}
+	contests := map[string]contest{}
+	factories := maps.Clone(correct)
+	factories["local renewal"] = fromRecipe(func(lock.Config) locker.Recipe {
+		return func(s *session.Session, dir string) locker.Claim { return localRenewal{queue.NewTicket(s, dir)} }
+	})
+	for name, factory := range factories {
+		s := newStage(t, ensemble, factory)
+		contests[name] = contest{s, s.open(endpoints[follower:follower+1], 400*time.Millisecond), s.open(endpoints[leader:leader+1], longLease)}
+	}
+
+	// A busy machine can make a holder give up early, which proves nothing. So go
+	// on until the lock that trusts its follower has been caught beside the others.
+	for round := 0; contests["local renewal"].verdict() == nil; round++ {
+		if round == 5 {
+			t.Fatal("the partition never caught a lock that trusts its follower")
+		}
+		stale, waiting := map[string]lock.Hold{}, map[string]*request{}
+		for name, c := range contests {
+			stale[name] = c.take(c.victim)
+			waiting[name] = c.ask(c.other)
+		}
+		edges := []cluster.Edge{{From: follower, To: leader}, {From: leader, To: follower}}
+		if err := ensemble.Partition(t.Context(), edges); err != nil {
+			t.Fatal(err)
+		}
+		for name, c := range contests {
+			c.release(c.await(waiting[name]))
+		}
+		_, err := ensemble.Heal(t.Context())
+		if err := errors.Join(err, ensemble.AwaitHealthy(t.Context())); err != nil {
+			t.Fatal(err)
+		}
+		for name, c := range contests {
+			c.release(stale[name])
+		}
+	}
+	for name := range correct {
+		if err := contests[name].verdict(); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func testLeaderKilled(t *testing.T, ensemble *cluster.Cluster) {
+	var (
+		rounds atomic.Int64
+		stop   atomic.Bool
+	)
+	g := &together{T: t}
+	defer g.Wait()
+	defer stop.Store(true)
+	for name, factory := range correct {
+		g.pass(ensemble, factory, map[string]schedule{name: func(s *stage) {
+			s.contend(6, 0, func(int) bool { rounds.Add(1); return !stop.Load() })
+			s.cycle(s.client())
+		}})
+	}
+	for range 2 {
+		goal := rounds.Load() + 300
+		testbed.Eventually(t, "the clients are busy", func() bool { return rounds.Load() > goal })
+		leader, err := ensemble.Leader(t.Context())
+		if err == nil {
+			err = errors.Join(ensemble.Kill(t.Context(), leader), ensemble.Restart(t.Context(), leader), ensemble.AwaitHealthy(t.Context()))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestOpenFailsWithTheCause(t *testing.T) {
+	refusing := link.New()
+	addr, err := refusing.Listen(link.Route{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	refusing.Close()
+	for want, config := range map[string]lock.Config{
+		"no ZooKeeper endpoints": {Lease: time.Second},
+		"at least 1ms":           {Endpoints: []string{addr.String()}},
+		"read the CA file":       {Endpoints: []string{addr.String()}, Lease: time.Second, TLS: &lock.TLS{CAFile: t.TempDir()}},
+		addr.String():            {Endpoints: []string{addr.String()}, Lease: time.Second},
+	} {
+		ctx, cancel := context.WithTimeout(t.Context(), glance)
+		if _, err := zookeeper.New(ctx, config); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+		cancel()
+	}
+}
