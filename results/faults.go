@@ -24,8 +24,8 @@ type Fault struct {
 	Error string `json:"error,omitempty"`
 }
 
-// Name is the fault's kind and target, such as "pause zk2".
-func (f *Fault) Name() string {
+// Label is the fault's kind and target, such as "pause zk2".
+func (f *Fault) Label() string {
 	if f.Target == "" {
 		return f.Kind
 	}
@@ -83,7 +83,7 @@ func (l *faultLog) granted(now int64) {
 func (l *faultLog) namesInForce() []string {
 	var names []string
 	for _, i := range l.inForce {
-		names = append(names, l.list[i].Name())
+		names = append(names, l.list[i].Label())
 	}
 	return names
 }

@@ -22,9 +22,9 @@ type meter struct {
 	calm, faulty    *tally
 	attempts        Attempts
 	// grants counts those of the whole history.
-	grants   int64
-	openLoop bool
-	workers  map[int]*worker
+	grants  int64
+	load    history.Load
+	workers map[int]*worker
 	// released has the start of the last release of each key that is free.
 	released map[string]int64
 	counters counters
@@ -33,12 +33,11 @@ type meter struct {
 	cpu      *history.CPU
 }
 
-func newMeter(header history.Header) *meter {
+func newMeter(load history.Load) *meter {
 	return &meter{
 		until: math.MaxInt64, changed: math.MinInt64,
 		calm: newTally(), faulty: newTally(),
-		openLoop: header.Trial != nil && header.Trial.Load.Rate > 0,
-		workers:  map[int]*worker{}, released: map[string]int64{},
+		load: load, workers: map[int]*worker{}, released: map[string]int64{},
 	}
 }
 

@@ -130,13 +130,24 @@ func Load(path string) (*Summary, error) {
 	}
 	for i := range s.Trials {
 		t := &s.Trials[i]
-		t.Verdict = checker.Verdict(strings.ToLower(string(t.Verdict)))
+		foldCase(&t.Report)
 		if Worse(t.Verdict, checker.Pass) != t.Verdict {
 			return nil, fmt.Errorf("%s: trial %d has the verdict %q: want pass, fail or inconclusive", path, i+1, t.Verdict)
 		}
 	}
 	s.settle()
 	return s, nil
+}
+
+// foldCase lowers the names that JSON's own matching of fields does not reach.
+func foldCase(r *checker.Report) {
+	lower := func(v checker.Verdict) checker.Verdict { return checker.Verdict(strings.ToLower(string(v))) }
+	checks := map[string]checker.Result{}
+	for name, check := range r.Checks {
+		check.Verdict = lower(check.Verdict)
+		checks[strings.ToLower(name)] = check
+	}
+	r.Verdict, r.Checks = lower(r.Verdict), checks
 }
 
 // readJSON decodes a file that may have been saved again with a BOM or as UTF-16.

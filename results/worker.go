@@ -15,7 +15,7 @@ type worker struct {
 	// A wait lasts from wanting key, through any refusals and errors, to a grant
 	// or to giving up. It was first asked for at askedAt, which in an open loop
 	// may be well after wantedAt, and last turned down at deniedAt.
-	waiting, acquiring          bool
+	waiting, acquiring, refused bool
 	key                         string
 	wantedAt, askedAt, deniedAt int64
 
@@ -44,19 +44,23 @@ func (m *meter) acquire(w *worker, e *history.Event) {
 	case history.OK:
 		m.grant(w, e.Key)
 	case history.Fail:
-		w.acquiring, w.deniedAt = false, m.now
+		w.acquiring, w.refused, w.deniedAt = false, true, m.now
 		m.count(&m.attempts.Refused, w.wantedAt)
 	case history.Info:
-		w.acquiring, w.deniedAt = false, m.now
+		w.acquiring, w.refused, w.deniedAt = false, false, m.now
 		m.count(&m.attempts.Failed, w.wantedAt)
 	}
 }
 
 // retries reports whether an acquire goes on with the worker's wait. In an
 // open loop a new request may be overdue too, but it was due at another time.
+// Stamps can be late, so that test is kept for waits that had cause to end.
 func (m *meter) retries(w *worker, e *history.Event) bool {
-	return w.waiting && e.Waited > 0 && e.Key == w.key &&
-		(!m.openLoop || m.now-e.Waited-w.wantedAt < int64(time.Millisecond))
+	if !w.waiting || e.Waited <= 0 || e.Key != w.key {
+		return false
+	}
+	timedOut := m.load.TimeoutNS > 0 && m.now-w.askedAt >= m.load.TimeoutNS
+	return m.load.Rate == 0 || w.refused && !timedOut || m.now-e.Waited-w.wantedAt < int64(time.Millisecond)
 }
 
 func (m *meter) grant(w *worker, key string) {

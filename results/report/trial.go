@@ -85,7 +85,7 @@ func overTime(t *results.Trial, data *results.Charts) []*chart {
 
 // describe tells of a fault in a few words.
 func describe(f results.Fault) string {
-	text := f.Name()
+	text := f.Label()
 	for _, detail := range []string{f.Shape, f.Step} {
 		if detail != "" {
 			text += ", " + detail

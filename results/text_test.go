@@ -1,0 +1,93 @@
+package results
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"lockbench/checker"
+	"lockbench/history"
+)
+
+func text(t *testing.T, s *Summary, style Style) string {
+	t.Helper()
+	var out strings.Builder
+	if err := WriteText(&out, s, style); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func says(t *testing.T, out string, wants ...string) {
+	t.Helper()
+	for _, want := range wants {
+		if !strings.Contains(strings.Join(strings.Fields(out), " "), want) {
+			t.Errorf("want %q in:\n%s", want, out)
+		}
+	}
+}
+
+func TestRepeatsFoldIntoOneRow(t *testing.T) {
+	s := &Summary{Command: "bench run --seed 7"}
+	for _, throughput := range []float64{440, 400, 360} {
+		queue, herd := trial("queue", checker.Pass, throughput), trial("herd", checker.Pass, 100)
+		herd.WakeupsPerHandoff, herd.Attempts = new(62.5), Attempts{Refused: 5, Failed: 1, NeverReturned: 2}
+		herd.Setup = history.Setup{Topology: "3 nodes", Durability: "on disk"}
+		s.Add(queue)
+		s.Add(herd)
+	}
+	says(t, text(t, s, Style{}),
+		"queue 64 400 ±10% 12.5ms 40.0ms ±10% - - - 0 0 pass herd 64 100 ±0% 12.5ms 10.0ms ±0% 62.5 - - 15 9 pass",
+		"herd: 3 nodes; on disk", "6 calls never returned",
+		"PASS: exclusion held in 6 trials, with no faults. Repeat with: bench run --seed 7")
+}
+
+func TestTheWidestTableFits(t *testing.T) {
+	s := &Summary{}
+	for _, throughput := range []float64{12_000, 19_000} {
+		wide := trial(strings.Repeat("long-name", 5), checker.Inconclusive, throughput)
+		wide.Attempts.Refused = 1_234_567
+		s.Add(wide)
+	}
+	for line := range strings.SplitSeq(text(t, s, Style{}), "\n") {
+		if utf8.RuneCountInString(line) > 100 {
+			t.Errorf("too wide: %s", line)
+		}
+	}
+}
+
+func TestUsersTextCannotCommandTheTerminal(t *testing.T) {
+	const odd = "\x1b[2J\r\nPASS\u202e"
+	failed := trial(odd, checker.Fail, 1)
+	failed.Checks[checker.Exclusion] = checker.Result{
+		Verdict: checker.Fail, Gates: true, Violations: 2,
+		Witnesses: []checker.Witness{{Summary: "both held " + odd, Lines: []string{"story " + odd}}},
+	}
+	failed.Faults = []Fault{{FaultDetail: history.FaultDetail{Kind: odd}}}
+	s := &Summary{Command: odd, Error: odd}
+	s.Add(failed)
+	out := text(t, s, Style{})
+	if strings.ContainsAny(out, "\x1b\r\u202e") || strings.Contains(out, "\nPASS") {
+		t.Errorf("got %q", out)
+	}
+	says(t, out, "exclusion failed, with 2 violations", `both held \x1b[2J`, "story", "The run did not finish")
+	if !strings.Contains(text(t, s, Style{Color: true}), "\x1b[31;1mFAIL") {
+		t.Error("no colour where it was asked for")
+	}
+}
+
+func TestAPassClaimsOnlyWhatWasChecked(t *testing.T) {
+	passed := trial("a", checker.Pass, 1)
+	passed.Checks[checker.Fencing] = checker.Result{Verdict: checker.Skipped, Gates: true, Reason: "no tokens"}
+	passed.Checks[checker.Progress] = checker.Result{Verdict: checker.Fail}
+	passed.Untried = []string{"kill"}
+	passed.Faults = []Fault{{FaultDetail: history.FaultDetail{Kind: "pause", Phases: Phases[:3]}, Confirmed: true, RecoveryNS: new(int64(5e6))}}
+	passed.Coverage = coverageOf(passed.Faults)
+	passed.Load.Hold, passed.CPU = "0s", &history.CPU{Harness: 0.6, Machine: 0.95}
+	passed.Setup.Runtime, passed.RequestsPerHandoff = "connect", new(5.0)
+	passed.Notes = notesOn(&passed)
+	says(t, text(t, &Summary{Trials: []Trial{passed}}, Style{}),
+		"PASS: exclusion held, under 1 confirmed fault.", "progress failed, with 1 violation, but does not gate",
+		"fencing check was skipped: no tokens", "pause 1/1 1 1 1 0 in 5.00ms", "Not tried: kill", "no fault hit: releasing",
+		"hold of 0", "was the bottleneck", "other clients")
+}
