@@ -1,0 +1,46 @@
+package redis
+
+import (
+	"io"
+	"net/netip"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"lockbench/cluster"
+)
+
+func TestReaddress(t *testing.T) {
+	routes := map[cluster.Addr]cluster.Addr{
+		netip.MustParseAddrPort("10.0.0.2:6379"): netip.MustParseAddrPort("127.0.0.1:40002"),
+		netip.MustParseAddrPort("10.0.0.3:6379"): netip.MustParseAddrPort("127.0.0.1:40003"),
+	}
+	wire := strings.NewReplacer("|", "\r\n").Replace
+	readdress := func(from cluster.Node, text string) string {
+		got, err := io.ReadAll(Service{}.Readdress(from, iotest.OneByteReader(strings.NewReader(text)), routes))
+		if err != nil {
+			t.Error(err)
+		}
+		return string(got)
+	}
+	for name, c := range map[string]struct{ sent, want string }{
+		"primary": {"*2|$8|10.0.0.2|$4|6379|", "*2|$9|127.0.0.1|$5|40002|"},
+		"fields":  {"*1|%2|$2|ip|$8|10.0.0.3|$4|port|$4|6379|", "*1|%2|$2|ip|$9|127.0.0.1|$4|port|$5|40003|"},
+		"event": {">2|$7|message|$29|m 10.0.0.2 6379 10.0.0.3 6379|",
+			">2|$7|message|$33|m 127.0.0.1 40002 127.0.0.1 40003|"},
+		"info":           {"=19|txt:10.0.0.2:6379||", "=21|txt:127.0.0.1:40002||"},
+		"stranger":       {sent: "*2|$8|10.0.0.2|$4|6380|$14|110.0.0.2:6379|"},
+		"all other data": {sent: "+OK|-ERR no|:2|$-1|*-1|_|*0|$0||"},
+	} {
+		sent, want := wire(c.sent), wire(c.want)
+		if want == "" {
+			want = sent
+		}
+		if got := readdress(cluster.Node{Beside: "redis1"}, sent); got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+		if got := readdress(cluster.Node{}, sent); got != sent {
+			t.Errorf("%s: a data node's reply became %q", name, got)
+		}
+	}
+}

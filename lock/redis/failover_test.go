@@ -1,0 +1,46 @@
+package redis_test
+
+import (
+	"testing"
+
+	"lockbench/cluster"
+	service "lockbench/cluster/redis"
+	"lockbench/internal/testbed"
+	"lockbench/link"
+	"lockbench/lock/redis"
+)
+
+func TestClientsFollowAFailoverAndStayBehindTheirLinks(t *testing.T) {
+	testbed.EachRuntime(t, func(t *testing.T, runtime cluster.Runtime) {
+		c := testbed.Start(t, service.Service{Nodes: 3}, runtime, cluster.Options{Partitionable: true})
+		r := newRig(t, c, redis.NewPubSub)
+		clients := []client{r.client(), r.client(), r.client()}
+		crowd := hammer(t, clients...)
+		crowd.awaitTurns(t)
+
+		deposed, err := c.Leader(t.Context())
+		must(t, err)
+		must(t, c.Partition(t.Context(), c.Topology().Isolate(deposed)))
+		testbed.Eventually(t, "a replica is promoted", func() bool {
+			for _, node := range c.Topology().Members() {
+				if status, _ := c.Status(t.Context(), node); status.Leader && node != deposed {
+					return true
+				}
+			}
+			return false
+		})
+		_, err = c.Heal(t.Context())
+		must(t, err)
+		must(t, c.AwaitHealthy(t.Context()))
+		// The deposed primary is read-only by now, so these grants are its heir's.
+		crowd.awaitTurns(t)
+		crowd.stop()
+
+		for i, client := range clients {
+			cut := client.link.Cut(link.Both)
+			if _, err := client.Acquire(t.Context(), "free"); err == nil || !cut.Held() {
+				t.Errorf("client %d slipped around its link", i)
+			}
+		}
+	})
+}

@@ -1,0 +1,199 @@
+package redis_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+	"go.uber.org/goleak"
+
+	"lockbench/cluster"
+	"lockbench/internal/testbed"
+	"lockbench/lock"
+)
+
+const (
+	key   = "a"
+	lease = 2 * time.Second
+	// bound is how long a wanted key may stay free.
+	bound = 3 * lease
+)
+
+func TestMain(m *testing.M) {
+	// Testcontainers keeps its connections to the engine.
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("net/http.(*persistConn).readLoop"),
+		goleak.IgnoreAnyFunction("net/http.(*persistConn).writeLoop"))
+}
+
+// together runs subtests all at once. They mostly wait for leases, so the limit
+// that t.Parallel sets would only waste time.
+func together[T any](t *testing.T, cases map[string]T, test func(*testing.T, T)) {
+	var running sync.WaitGroup
+	for name, c := range cases {
+		running.Go(func() { t.Run(name, func(t *testing.T) { test(t, c) }) })
+	}
+	running.Wait()
+}
+
+// rig makes clients that contend under one prefix.
+type rig struct {
+	*testing.T
+	cluster *cluster.Cluster
+	factory lock.Factory
+	config  lock.Config
+}
+
+func newRig(t *testing.T, c *cluster.Cluster, factory lock.Factory) rig {
+	return rig{t, c, factory, testbed.Config(c, lease)}
+}
+
+// client is a Locker behind a link of its own.
+type client struct {
+	lock.Locker
+	link *cluster.Client
+	t    *testing.T
+}
+
+// client has taken another key once, so that its connections are open and the
+// server knows its scripts.
+func (r rig) client() client {
+	r.Helper()
+	link := testbed.Connect(r, r.cluster)
+	config := r.config
+	config.Endpoints = link.Endpoints
+	locker, err := r.factory(r.Context(), config)
+	must(r, err)
+	r.Cleanup(func() { must(r, locker.Close()) })
+	hold, err := locker.Acquire(r.Context(), "warm-up")
+	must(r, err)
+	must(r, hold.Release(r.Context()))
+	return client{locker, link, r.T}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// try returns nil unless the key is granted in time.
+func (c client) try(limit time.Duration) lock.Hold {
+	ctx, cancel := context.WithTimeout(c.t.Context(), limit)
+	defer cancel()
+	hold, _ := c.Acquire(ctx, key)
+	return hold
+}
+
+func (c client) take() lock.Hold {
+	c.t.Helper()
+	hold := c.try(time.Minute)
+	if hold == nil {
+		c.t.Fatal("the key was not granted")
+	}
+	return hold
+}
+
+// start is try in the background.
+func (c client) start(limit time.Duration) <-chan lock.Hold {
+	granted := make(chan lock.Hold, 1)
+	go func() { granted <- c.try(limit) }()
+	return granted
+}
+
+// server looks at the first node from outside.
+func (r rig) server() *goredis.Client {
+	server := goredis.NewClient(&goredis.Options{Addr: r.cluster.Endpoint(0).Addr})
+	r.Cleanup(func() { _ = server.Close() })
+	return server
+}
+
+func (r rig) name(kind string) string { return r.config.Prefix + ":" + kind + ":" + key }
+
+// awaitQueue waits until the fenced lock has that many waiters.
+func (r rig) awaitQueue(length int64) {
+	r.Helper()
+	server := r.server()
+	testbed.Eventually(r, "the waiters have queued", func() bool { return server.LLen(r.Context(), r.name("queue")).Val() == length })
+}
+
+func isLost(hold lock.Hold) bool {
+	select {
+	case <-hold.Lost():
+		return true
+	default:
+		return false
+	}
+}
+
+// crowd is clients that take the key over and over, and note what goes wrong.
+type crowd struct {
+	grants []atomic.Int64
+	stop   func()
+
+	mu         sync.Mutex
+	holder     lock.Hold
+	token      uint64
+	violations error
+}
+
+func hammer(t *testing.T, clients ...client) *crowd {
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	c := &crowd{grants: make([]atomic.Int64, len(clients)), stop: func() { cancel(); running.Wait() }}
+	t.Cleanup(c.stop)
+	for i, client := range clients {
+		running.Go(func() {
+			for ; ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
+				if hold, err := client.Acquire(ctx, key); err == nil {
+					c.use(hold)
+					c.grants[i].Add(1)
+					_ = hold.Release(context.WithoutCancel(ctx))
+				}
+			}
+		})
+	}
+	return c
+}
+
+func (c *crowd) use(hold lock.Hold) {
+	mine := &struct{ lock.Hold }{hold} // not every Hold is comparable
+	c.mu.Lock()
+	if c.holder != nil && !isLost(c.holder) {
+		c.violations = errors.New("two clients held the key")
+	}
+	if token := hold.Token(); token != 0 && token <= c.token {
+		c.violations = fmt.Errorf("token %d followed %d", token, c.token)
+	}
+	c.holder, c.token = mine, hold.Token()
+	c.mu.Unlock()
+
+	time.Sleep(time.Millisecond)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.holder == mine {
+		c.holder = nil
+	}
+}
+
+// awaitTurns waits until every client has been granted the key twice more.
+func (c *crowd) awaitTurns(t *testing.T) {
+	t.Helper()
+	for i := range c.grants {
+		goal := c.grants[i].Load() + 2
+		testbed.Eventually(t, fmt.Sprintf("client %d has had its turns", i), func() bool { return c.grants[i].Load() >= goal })
+	}
+}
+
+func (c *crowd) finish(t *testing.T) {
+	t.Helper()
+	c.awaitTurns(t)
+	c.stop()
+	must(t, c.violations)
+}
