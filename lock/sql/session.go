@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -42,7 +43,8 @@ func (l *sessionLock) Acquire(ctx context.Context, key string) (lock.Hold, error
 			h.alive = time.Now()
 			err = c.PingContext(ctx)
 		}
-		return err
+		// A driver may close the connection for a context that ends as the reply comes.
+		return cmp.Or(err, ctx.Err())
 	})
 	if err != nil {
 		return nil, err

@@ -1,0 +1,114 @@
+import java.io.IOException;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.apache.curator.framework.CuratorFramework;
+import org.apache.curator.framework.CuratorFrameworkFactory;
+import org.apache.curator.framework.recipes.locks.InterProcessMutex;
+import org.apache.curator.framework.state.ConnectionState;
+import org.apache.curator.retry.ExponentialBackoffRetry;
+import org.apache.zookeeper.client.ZKClientConfig;
+
+/** Curator's InterProcessMutex, with the connection listener that its documentation calls for. */
+final class CuratorLock {
+  private static final int CONNECT_SECONDS = 15;
+
+  private final CuratorFramework client;
+  private final String prefix;
+  private InterProcessMutex mutex;
+  private boolean connected;
+  private Runnable onLoss;
+
+  CuratorLock(Map<String, String> config) throws Exception {
+    int lease = Integer.parseInt(config.get("lease_ms"));
+    String chroot = config.get("database").replaceAll("^/+|/+$", "");
+    CuratorFrameworkFactory.Builder builder =
+        CuratorFrameworkFactory.builder()
+            .connectString(config.get("endpoints") + (chroot.isEmpty() ? "" : "/" + chroot))
+            .sessionTimeoutMs(lease)
+            .connectionTimeoutMs(lease)
+            // The documentation's policy, scaled down from its 60 s session.
+            .retryPolicy(new ExponentialBackoffRetry(Math.max(1, lease / 60), 3))
+            // The tracker would learn the servers' own addresses, and leave the harness's links.
+            .ensembleTracker(false);
+    if (!config.get("username").isEmpty()) {
+      String login = config.get("username") + ":" + config.get("password");
+      builder.authorization("digest", login.getBytes(StandardCharsets.UTF_8));
+    }
+    if (config.containsKey("tls")) {
+      builder.zkClientConfig(tls(config));
+    }
+    prefix = config.get("prefix");
+    client = builder.build();
+    client.getConnectionStateListenable().addListener((source, state) -> onState(state));
+    client.start();
+    if (!awaitConnection()) {
+      client.close();
+      throw new IOException("no ZooKeeper session after " + CONNECT_SECONDS + " s");
+    }
+  }
+
+  private static ZKClientConfig tls(Map<String, String> config) throws IOException {
+    ZKClientConfig tls = new ZKClientConfig();
+    tls.setProperty("zookeeper.client.secure", "true");
+    tls.setProperty("zookeeper.clientCnxnSocket", "org.apache.zookeeper.ClientCnxnSocketNetty");
+    if (!config.get("cert_file").equals(config.get("key_file"))) {
+      throw new IOException("ZooKeeper's Java client needs the certificate and its key in one PEM file");
+    }
+    for (Map.Entry<String, String> store : Map.of("trustStore", "ca_file", "keyStore", "cert_file").entrySet()) {
+      String file = config.get(store.getValue());
+      if (!file.isEmpty()) {
+        tls.setProperty("zookeeper.ssl." + store.getKey() + ".location", file);
+        tls.setProperty("zookeeper.ssl." + store.getKey() + ".type", "PEM");
+      }
+    }
+    return tls;
+  }
+
+  private synchronized boolean awaitConnection() throws InterruptedException {
+    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(CONNECT_SECONDS);
+    while (!connected && deadline - System.nanoTime() > 0) {
+      TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+    }
+    return connected;
+  }
+
+  /** A holder stops at SUSPENDED: LOST can come after the server has passed the lock on. */
+  private synchronized void onState(ConnectionState state) {
+    connected = state.isConnected();
+    notifyAll();
+    if (!connected && onLoss != null) {
+      onLoss.run();
+      onLoss = null;
+    }
+  }
+
+  void acquire(String key) throws Exception {
+    mutex = new InterProcessMutex(client, "/" + prefix + "/key-" + URLEncoder.encode(key, StandardCharsets.UTF_8));
+    mutex.acquire();
+  }
+
+  /** Starts to watch the new hold, or gives it up if it is in doubt already. */
+  void watch(Runnable onLoss) throws Exception {
+    synchronized (this) {
+      if (connected) {
+        this.onLoss = onLoss;
+        return;
+      }
+    }
+    mutex.release();
+    throw new IOException("the connection was lost as the lock was granted");
+  }
+
+  void release() throws Exception {
+    synchronized (this) {
+      onLoss = null;
+    }
+    mutex.release();
+  }
+
+  void close() {
+    client.close();
+  }
+}
