@@ -57,6 +57,22 @@ type Side struct {
 	*results.Summary
 }
 
+// Files compares two saved runs, or the variants of one.
+func Files(paths []string, threshold float64) (*Comparison, error) {
+	var sides []Side
+	for _, path := range paths {
+		summary, err := results.Load(path)
+		if err != nil {
+			return nil, err
+		}
+		sides = append(sides, Side{path, summary})
+	}
+	if len(sides) == 1 {
+		return Variants(sides[0].Summary, threshold)
+	}
+	return Runs(sides[0], sides[1], threshold), nil
+}
+
 // Runs compares two separate runs.
 func Runs(before, after Side, threshold float64) *Comparison {
 	c := &Comparison{Threshold: threshold}

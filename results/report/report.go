@@ -29,6 +29,19 @@ func WriteAll(dir string, s *results.Summary) error {
 	)
 }
 
+// Rewrite writes the reports of a saved run again, given its folder or its
+// summary, and returns the path of the page.
+func Rewrite(path string) (string, error) {
+	s, err := results.Load(path)
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		path = filepath.Dir(path)
+	}
+	return filepath.Join(path, HTMLFile), WriteAll(path, s)
+}
+
 // AppendStepSummary adds what write produces to the summary of a step of GitHub
 // Actions. Anywhere else it does nothing.
 func AppendStepSummary(write func(io.Writer) error) error {
