@@ -38,6 +38,7 @@ func BenchmarkHandoff(b *testing.B) {
 				}
 				b.Cleanup(func() { _ = closing.Wait() })
 				var taken atomic.Int64
+				before := requests(b, ensemble)
 				b.ResetTimer()
 				for _, l := range lockers {
 					clients.Go(func() error {
@@ -56,7 +57,20 @@ func BenchmarkHandoff(b *testing.B) {
 				if err := clients.Wait(); err != nil {
 					b.Fatal(err)
 				}
+				b.StopTimer()
+				b.ReportMetric(float64(requests(b, ensemble)-before)/float64(b.N), "requests/op")
 			})
 		}
 	}
+}
+
+func requests(b *testing.B, ensemble *cluster.Cluster) (total uint64) {
+	counters, err := ensemble.Counters(b.Context())
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, node := range counters {
+		total += *node.Requests
+	}
+	return total
 }

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/go-zookeeper/zk"
 
@@ -41,22 +42,24 @@ func handoffRecipe(config lock.Config, numbers int) locker.Recipe {
 	if config.Username != "" || config.Password != "" {
 		acl = zk.DigestACL(zk.PermRead, config.Username, config.Password)
 	}
-	signer := &signer{user + ":" + secret, append(acl, zk.DigestACL(zk.PermWrite, user, secret)...)}
+	client := &handoffClient{digest: user + ":" + secret, acl: append(acl, zk.DigestACL(zk.PermWrite, user, secret)...)}
 	return func(s *session.Session, dir string) locker.Claim {
-		return &baton{Line: queue.Line{Session: s, Dir: dir, Numbers: numbers}, signer: signer}
+		return &baton{Line: queue.Line{Session: s, Dir: dir, Numbers: numbers}, client: client}
 	}
 }
 
-// signer is a client's private identity, and the ACL that lets it alone write.
-type signer struct {
-	digest string
-	acl    []zk.ACL
+// handoffClient is what the claims of one client share.
+type handoffClient struct {
+	// digest is its private identity, and acl lets that alone write.
+	digest   string
+	acl      []zk.ACL
+	lastWait atomic.Int64 // a time.Duration
 }
 
 // baton is a locker.Relay.
 type baton struct {
 	queue.Line
-	signer *signer
+	client *handoffClient
 	// previous is the client's released node, which Join deletes, or empty.
 	previous string
 
@@ -69,7 +72,7 @@ type baton struct {
 }
 
 func (b *baton) Next() locker.Claim {
-	return &baton{Line: b.Line, signer: b.signer, previous: b.name}
+	return &baton{Line: b.Line, client: b.client, previous: b.name}
 }
 
 // handOver are the operations that delete a holder's node and grant the next.
@@ -100,7 +103,7 @@ func (b *baton) Join(context.Context) error {
 		}
 		return err
 	}
-	if err := b.Login(b.signer.digest); err != nil {
+	if err := b.Login(b.client.digest); err != nil {
 		return err
 	}
 	return b.Enter(func() error { return b.create(nil) })
@@ -108,7 +111,7 @@ func (b *baton) Join(context.Context) error {
 
 // create makes the node after the given operations, in one transaction.
 func (b *baton) create(ops []any) error {
-	create := &zk.CreateRequest{Path: b.Path(handoffStem), Acl: b.signer.acl, Flags: zk.FlagEphemeralSequential}
+	create := &zk.CreateRequest{Path: b.Path(handoffStem), Acl: b.client.acl, Flags: zk.FlagEphemeralSequential}
 	results, err := b.commit(append(ops, create, b.describeDir())...)
 	if err != nil {
 		return err
@@ -145,16 +148,19 @@ func (b *baton) Wait(ctx context.Context) (uint64, error) {
 		b.first = false
 		return 0, err
 	}
+	if b.first {
+		return uint64(b.created), nil
+	}
+	defer b.renewWhileWaiting()()
 	number, _ := queue.Number(b.name)
 	ahead := fmt.Sprintf("%s%0*d", handoffStem, queue.Digits, number-1)
 	for !b.first {
-		trusted := b.Steady() && strings.HasPrefix(ahead, handoffStem)
 		event, node, err := b.AwaitChange(ctx, b.Path(ahead))
 		if err != nil {
 			return 0, err
 		}
 		// A node newer than ours would be that of a later directory.
-		if trusted && event == zk.EventNodeDataChanged && node.Czxid < b.created {
+		if event == zk.EventNodeDataChanged && strings.HasPrefix(ahead, handoffStem) && node.Czxid < b.created {
 			b.first = true
 		} else if ahead, err = b.lookAhead(); err != nil {
 			return 0, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"lockbench/internal/testbed"
 	"lockbench/link"
 	"lockbench/lock"
 	"lockbench/lock/zookeeper"
@@ -17,13 +18,14 @@ import (
 // is not. The shared schedules cover a replaced session ("cut waiter", "frozen as
 // it is woken"), a lost create reply, and running out of numbers.
 var handoffHazards = map[string]schedule{
-	"write from outside":          writeFromOutside,
-	"waiter gives up":             waiterGivesUp,
-	"directory made again":        directoryMadeAgain,
-	"other recipes on the path":   otherRecipesOnThePath,
-	"lost request of a relay":     brokenRelay(link.Requests),
-	"lost reply of a relay":       brokenRelay(link.Replies),
-	"handoff is one event, alone": handoffIsOneEvent,
+	"write from outside":        writeFromOutside,
+	"waiter gives up":           waiterGivesUp,
+	"directory made again":      directoryMadeAgain,
+	"other recipes on the path": otherRecipesOnThePath,
+	"lost request of a relay":   brokenRelay(link.Requests),
+	"lost reply of a relay":     brokenRelay(link.Replies),
+	"handoff is one event":      handoffIsOneEvent,
+	"long wait writes little":   longWaitWritesLittle,
 }
 
 // line has one client hold the key and two wait, and lists their nodes in order.
@@ -154,6 +156,29 @@ func handoffIsOneEvent(s *stage) {
 	hold := s.take(s.client())
 	waiting := s.enqueue(waiter, through, nil)
 	defer through.Cut(link.Requests).Heal()
+	s.release(hold)
+	s.await(waiting)
+}
+
+// longWaitWritesLittle counts a waiter's writes by the version of the directory.
+func longWaitWritesLittle(s *stage) {
+	const lease = 2 * shortLease
+	outsider := s.outsider()
+	version := func() int32 {
+		_, stat, err := outsider.Get(s.dir())
+		s.must(err)
+		return stat.Version
+	}
+	waiter, through := s.victim(lease)
+	hold := s.take(s.client())
+	waiting := s.enqueue(waiter, through, nil)
+	s.awaitNodes(outsider, 2)
+	joined := version()
+	testbed.Eventually(s, "the waiter renews", func() bool { return version() > joined })
+	time.Sleep(2 * lease)
+	if writes := version() - joined; writes > 2 {
+		s.Errorf("%d writes in one wait", writes)
+	}
 	s.release(hold)
 	s.await(waiting)
 }

@@ -23,6 +23,8 @@ type dialer struct {
 	downSince time.Time   // zero while connected
 	handshake *time.Timer // closes a connection that is accepted and never answered
 
+	lastZxid int64 // passes from one wire to the next, which never run together
+
 	mu      sync.Mutex
 	current net.Conn
 	failure error

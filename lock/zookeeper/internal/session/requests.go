@@ -155,8 +155,7 @@ func (s *Session) Watch(read func(*zk.Conn) (<-chan zk.Event, error)) (Watch, er
 }
 
 // Wait returns what happened to the node. If the connection breaks it returns
-// zk.EventNotWatching, and the caller must look again: the library does restore
-// watches, but says nothing when that fails.
+// zk.EventNotWatching, and the caller must look again.
 func (w Watch) Wait(ctx context.Context) (zk.EventType, error) {
 	select {
 	case event := <-w.events:

@@ -42,9 +42,8 @@ type Session struct {
 	loginMu  sync.Mutex
 	loggedIn map[string]bool
 
-	linkMu      sync.Mutex
-	broken      chan struct{} // closed and replaced when a connection breaks
-	reconnected time.Time
+	linkMu sync.Mutex
+	broken chan struct{} // closed and replaced when a connection breaks
 }
 
 // Start opens a session in the background. It lasts until it expires, End is
@@ -82,7 +81,6 @@ func (s *Session) observe(event zk.Event) {
 	case zk.StateHasSession:
 		select {
 		case <-s.ready:
-			s.reconnected = time.Now()
 		default:
 			s.id = s.conn.SessionID()
 			close(s.ready)
@@ -111,15 +109,6 @@ func (s *Session) Ready(ctx context.Context) error {
 
 // ID is the session's id once it is ready.
 func (s *Session) ID() int64 { return s.id }
-
-// Steady reports whether a whole timeout has passed since the last reconnection.
-// Until then the library may be restoring old watches, and an event that those
-// cause reaches any new watch on the same path.
-func (s *Session) Steady() bool {
-	s.linkMu.Lock()
-	defer s.linkMu.Unlock()
-	return time.Since(s.reconnected) > s.Timeout()
-}
 
 // End closes the session, without waiting for the servers.
 func (s *Session) End() { s.end() }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/binary"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,36 +14,59 @@ import (
 // wire is one connection to a server. It reads the head of each reply on its
 // way to the client library, which tells neither the timeout that was granted
 // nor when its pings are answered.
+//
+// It also keeps the library from restoring watches on a new connection. The
+// library does that in a data race on the last transaction seen, and an old watch
+// can then fire for a new node of the same name. So that id is kept here instead.
 type wire struct {
 	net.Conn
 	dialer  *dialer
 	replies *bufio.Reader
-	greeted bool
-	unread  int // what is left of the current reply
+	greeted bool // the handshake has been answered
+	unread  int  // what is left of the current reply
 
 	mu   sync.Mutex
 	sent []time.Time // of the requests that await a reply, oldest first
 }
 
+// Where the fields of a message start. All are big-endian.
 const (
-	// A reply starts with its length and the id of its request. The reply to
-	// the handshake has the protocol version there, and then the timeout.
-	lengthAt, requestAt, timeoutAt, headSize = 0, 4, 8, 12
-	// eventID stands for the request in a watch event, which answers none.
-	eventID = -1
+	lengthAt = 0  // every message: the number of bytes after this field
+	idAt     = 4  // a request and its reply, but for the handshake
+	opAt     = 8  // a request
+	zxidAt   = 8  // a reply, and the handshake's request: the last transaction seen
+	grantAt  = 8  // the handshake's reply: the timeout in ms, or 0 if expired
+	watchAt  = 20 // a request to restore watches: three lists
+	headSize = 16
 )
+
+const (
+	eventID      = -1 // a watch event answers no request
+	opSetWatches = 101
+)
+
+func field(message []byte, at int) int { return int(int32(binary.BigEndian.Uint32(message[at:]))) }
 
 // Write sends one request: the library makes one call for each.
 func (w *wire) Write(request []byte) (int, error) {
 	w.mu.Lock()
 	w.sent = append(w.sent, time.Now())
 	w.mu.Unlock()
-	n, err := w.Conn.Write(request)
-	if err != nil {
-		w.dialer.failed(err)
-		return n, zk.ErrConnectionClosed // the library hands this to the caller as it is
+	message := request
+	if !w.greeted {
+		// A server that is behind this refuses us, so reads never go back in time.
+		message = slices.Clone(request)
+		binary.BigEndian.PutUint64(message[zxidAt:], uint64(w.dialer.lastZxid))
+	} else if field(request, opAt) == opSetWatches {
+		var emptyLists [3 * 4]byte
+		message = slices.Concat(request[:watchAt], emptyLists[:])
+		binary.BigEndian.PutUint32(message[lengthAt:], uint32(len(message)-idAt))
 	}
-	return n, nil
+	if _, err := w.Conn.Write(message); err != nil {
+		w.dialer.failed(err)
+		return 0, zk.ErrConnectionClosed // the library hands this to the caller as it is
+	}
+	return len(request), nil
 }
 
 func (w *wire) Read(p []byte) (int, error) {
@@ -60,12 +84,11 @@ func (w *wire) Read(p []byte) (int, error) {
 }
 
 func (w *wire) note(head []byte) {
-	field := func(at int) int { return int(int32(binary.BigEndian.Uint32(head[at:]))) }
-	w.unread = requestAt + max(field(lengthAt), 0)
+	w.unread = idAt + max(field(head, lengthAt), 0)
 	session := w.dialer.session
 	if !w.greeted {
 		w.greeted = true
-		if timeout := field(timeoutAt); timeout > 0 { // 0 says that the session has expired
+		if timeout := field(head, grantAt); timeout > 0 {
 			session.connected(w.oldest(), time.Now(), time.Duration(timeout)*time.Millisecond)
 		}
 		zk.WithMaxBufferSize(firstReplyBuffer)(session.conn)
@@ -74,9 +97,12 @@ func (w *wire) note(head []byte) {
 	// The library sizes its buffer by its limit, once for each connection. Now
 	// that it has, the limit can go, and the buffer grows with the replies.
 	zk.WithMaxBufferSize(0)(session.conn)
-	if field(requestAt) != eventID {
-		session.answered(w.oldest(), time.Now())
+	if field(head, idAt) == eventID {
+		return
 	}
+	session.answered(w.oldest(), time.Now())
+	w.dialer.lastZxid = max(w.dialer.lastZxid, int64(binary.BigEndian.Uint64(head[zxidAt:])))
+	clear(head[zxidAt:headSize])
 }
 
 // oldest takes the time of the first unanswered request. A server that has sent
