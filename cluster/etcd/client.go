@@ -10,6 +10,7 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
+	"google.golang.org/grpc"
 
 	"lockbench/cluster"
 )
@@ -64,10 +65,14 @@ func connected(ctx context.Context, at cluster.Endpoint, use func(*clientv3.Clie
 		return err
 	}
 	_ = probe.Close()
-	client, err := clientv3.New(clientv3.Config{
+	config := clientv3.Config{
 		Context: ctx, Endpoints: []string{at.Addr}, TLS: at.TLS, Logger: zap.NewNop(),
 		Username: at.Access.Username, Password: at.Access.Password,
-	})
+	}
+	if at.TLS != nil && at.TLS.ServerName != "" { // gRPC would verify the address instead
+		config.DialOptions = append(config.DialOptions, grpc.WithAuthority(at.TLS.ServerName))
+	}
+	client, err := clientv3.New(config)
 	if err != nil {
 		return err
 	}

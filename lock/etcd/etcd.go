@@ -9,14 +9,19 @@ import (
 	"math"
 	"net/url"
 	"sync"
+	"time"
 
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/concurrency"
 	"go.uber.org/zap"
+	"google.golang.org/grpc"
 
 	"lockbench/lock"
 )
+
+// revokeGrace is how long Close waits for servers that may be out of reach.
+const revokeGrace = 2 * time.Second
 
 type locker struct {
 	client *clientv3.Client
@@ -43,10 +48,14 @@ func New(ctx context.Context, config lock.Config) (lock.Locker, error) {
 	// Logging in happens under the context that the client keeps for life.
 	life, stop := context.WithCancel(context.Background())
 	defer context.AfterFunc(ctx, stop)()
-	client, err := clientv3.New(clientv3.Config{
+	options := clientv3.Config{
 		Context: life, Endpoints: config.Endpoints, TLS: tls, Logger: zap.NewNop(),
 		Username: config.Username, Password: config.Password,
-	})
+	}
+	if tls != nil && tls.ServerName != "" { // gRPC would verify the endpoint's host instead
+		options.DialOptions = []grpc.DialOption{grpc.WithAuthority(tls.ServerName)}
+	}
+	client, err := clientv3.New(options)
 	if err != nil {
 		stop()
 		return nil, fmt.Errorf("connect to etcd: %w", err)
@@ -110,9 +119,10 @@ func (l *locker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 }
 
 func (l *locker) Close() error {
+	defer l.stop()
+	defer time.AfterFunc(revokeGrace, l.stop).Stop()
 	l.endSession()
 	l.ending.Wait()
-	defer l.stop()
 	if err := l.client.Close(); !errors.Is(err, context.Canceled) {
 		return err
 	}
