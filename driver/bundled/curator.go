@@ -19,6 +19,13 @@ const (
 	jackson = debianJars + "/jackson-core.jar"
 )
 
+// debianNames lead to other jars through their manifests, but those leave out
+// the parts of Netty that TLS needs.
+var debianNames = []string{
+	"slf4j-simple", "slf4j-api", "curator-recipes", "curator-framework", "curator-client", "guava",
+	"zookeeper", "zookeeper-jute", "netty-resolver", "netty-codec", "netty-transport-native-unix-common",
+}
+
 // quickStart suits a JVM that lives for seconds, beside others.
 var quickStart = []string{"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"}
 
@@ -38,7 +45,7 @@ func (curator) classpath() (string, error) {
 	}
 	jars := slices.DeleteFunc(filepath.SplitList(os.Getenv(classpathVariable)), func(jar string) bool { return jar == "" })
 	if len(jars) == 0 {
-		for _, name := range []string{"slf4j-simple", "slf4j-api", "curator-recipes", "curator-framework", "curator-client", "guava", "zookeeper", "zookeeper-jute"} {
+		for _, name := range debianNames {
 			jars = append(jars, filepath.Join(debianJars, name+".jar"))
 		}
 	}

@@ -12,7 +12,9 @@ import (
 func (r Rig) SurvivesPauseAndKill() {
 	r.Helper()
 	c, ctx := r.Cluster, r.Context()
-	for _, fault := range []struct{ start, end func(context.Context, int) error }{{c.Pause, c.Resume}, {c.Kill, c.Restart}} {
+	for _, fault := range []struct {
+		start, end func(context.Context, int) error
+	}{{c.Pause, c.Resume}, {c.Kill, c.Restart}} {
 		Must(r, fault.start(ctx, 0))
 		brief, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
 		if _, err := c.Status(brief, 0); err == nil {

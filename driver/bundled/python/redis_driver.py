@@ -23,7 +23,7 @@ class RedisLock:
                 ssl_certfile=tls["cert_file"] or None,
                 ssl_keyfile=tls["key_file"] or None,
             )
-        options = {
+        options: dict[str, object] = {
             "username": config["username"] or None,
             "password": config["password"] or None,
             "db": config["database"] or 0,

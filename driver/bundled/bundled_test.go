@@ -1,0 +1,105 @@
+package bundled
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"lockbench/cluster"
+	"lockbench/cluster/redis"
+	"lockbench/cluster/zookeeper"
+	"lockbench/driver"
+	"lockbench/internal/recipetest"
+	"lockbench/internal/testbed"
+	"lockbench/lock"
+)
+
+var must = recipetest.Must
+
+func prepare(t *testing.T, d Driver) driver.Command {
+	t.Helper()
+	testbed.Need(t, nil)
+	testbed.Need(t, d.Check(t.Context()))
+	command, err := d.Command(t.Context(), t.TempDir())
+	must(t, err)
+	return command
+}
+
+// start fails the test if the driver ever misbehaves.
+func start(t *testing.T, command driver.Command) lock.Factory {
+	t.Helper()
+	process, err := driver.Start(t.Context(), command, driver.Options{Log: t.Output()})
+	must(t, err)
+	t.Cleanup(func() { must(t, process.Close()) })
+	if !process.Local() {
+		t.Error("the driver cannot be frozen")
+	}
+	return process.Open
+}
+
+func contract(r recipetest.Rig) {
+	r.Excludes(4, 5)
+	r.KeepsKeysApart()
+	r.ForgetsCancelledWaiter()
+}
+
+func TestZooKeeperLibraries(t *testing.T) {
+	t.Parallel()
+	c := testbed.Start(t, zookeeper.Service{}, testbed.Local, cluster.Options{})
+	for name, d := range map[string]Driver{"curator": Curator, "kazoo": Kazoo} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			factory := start(t, prepare(t, d))
+			r := recipetest.New(t, c, factory, recipetest.LongLease)
+			contract(r)
+			recipetest.New(t, c, factory, 4*time.Second).WarnsCutHolder()
+
+			// Under the chroot, the key that is held here is another.
+			r.Take(r.Open(), "held")
+			guarded := r.BehindTLS()
+			guarded.Config.Username, guarded.Config.Password, guarded.Config.Database = "app", "secret", r.Config.Prefix
+			guarded.Pass(guarded.Open(), "held")
+		})
+	}
+}
+
+func TestRedisPy(t *testing.T) {
+	t.Parallel()
+	factory := start(t, prepare(t, RedisPy))
+	r := recipetest.New(t, testbed.Start(t, redis.Service{}, testbed.Local, cluster.Options{}), factory, recipetest.LongLease)
+	contract(r)
+
+	r.Take(r.Open(), "held")
+	guarded := r.BehindTLS()
+	guarded.Config.Database = "5"
+	guarded.Pass(guarded.Open(), "held")
+	guarded.Config.Username, guarded.Config.Password = "nobody", "guess"
+	if _, err := factory(t.Context(), guarded.Config); err == nil {
+		t.Error("a wrong login was accepted")
+	}
+
+	r = recipetest.New(t, testbed.Start(t, redis.Service{}, testbed.Local, cluster.Options{Nodes: 3}), factory, recipetest.LongLease)
+	r.Config.Endpoints = testbed.Connect(t, r.Cluster).Endpoints
+	r.Excludes(2, 3)
+}
+
+func TestMinimalExample(t *testing.T) {
+	t.Parallel()
+	command := prepare(t, RedisPy) // for its Python
+	command.Args = []string{"../../examples/drivers/minimal.py"}
+	c := testbed.Start(t, redis.Service{}, testbed.Local, cluster.Options{})
+	contract(recipetest.New(t, c, start(t, command), recipetest.LongLease))
+}
+
+func TestCheckNamesWhatIsMissing(t *testing.T) {
+	t.Setenv(pythonVariable, "/no/such/python")
+	t.Setenv(classpathVariable, "/no/such/jars/*")
+	for want, d := range map[string]Driver{"python3-kazoo": Kazoo, "python3-redis": RedisPy, "apt-get install": Curator} {
+		_, preparing := d.Command(t.Context(), t.TempDir())
+		for _, err := range []error{d.Check(t.Context()), preparing} {
+			if err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v, want a word on %s", err, want)
+			}
+		}
+	}
+}
