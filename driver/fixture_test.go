@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"lockbench/internal/recipetest"
 	"lockbench/lock"
 )
 
@@ -144,18 +145,4 @@ func acquireLater(locker lock.Locker, key string) <-chan error {
 	return result
 }
 
-func isLost(hold lock.Hold) bool {
-	select {
-	case <-hold.Lost():
-		return true
-	default:
-		return false
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must, isLost = recipetest.Must, recipetest.IsLost
