@@ -77,6 +77,10 @@ func (Service) Launch(at cluster.Placement) (cluster.Launch, error) {
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		command = append(command, "--"+name+"="+settings[name])
 	}
-	// On arm64, etcd 3.4 starts only if told so.
-	return cluster.Launch{Command: command, Env: []string{"ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH}}, nil
+	return cluster.Launch{
+		// New nodes that start together wait a second for each other's member list.
+		Prepare: []string{"sleep", fmt.Sprint(float64(at.Index) / 10)},
+		Command: command,
+		Env:     []string{"ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH}, // 3.4 needs it on arm64
+	}, nil
 }
