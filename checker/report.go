@@ -41,6 +41,9 @@ type Report struct {
 	LostUpdates    int `json:"lost_updates"`
 	// Fairness is nil where it could not be measured.
 	Fairness *FairnessFigures `json:"fairness,omitempty"`
+	// Visualization is Porcupine's HTML page of the first window that fails
+	// exclusion, or nil if none does.
+	Visualization []byte `json:"-"`
 }
 
 // Result is the judgement of one check.

@@ -1,0 +1,65 @@
+package checker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"lockbench/history"
+)
+
+// MaxKeys is how many different keys a file may name.
+const MaxKeys = 1 << 20
+
+// Observer is shown a history's header, and returns a function to be shown its
+// events, or nil. A slice of events is valid only during the call.
+type Observer = func(history.Header) func([]history.Event)
+
+// CheckFiles judges one history: a trial's, Jepsen's, or the logs of several
+// hosts. An observer, which may be nil, sees it in the same pass. An error means
+// that it could not be judged, and names the file and line if they are the cause.
+func CheckFiles(ctx context.Context, paths []string, options Options, observe Observer) (Report, error) {
+	if _, err := Gates(options.Require, options.Allow); err != nil {
+		return Report{}, err
+	}
+	files, err := history.OpenFiles(paths)
+	if err != nil {
+		return Report{}, err
+	}
+	reader, err := history.NewReader(files, history.OpenOptions{Skew: options.Skew})
+	if err != nil {
+		return Report{}, err
+	}
+	report, err := checkStream(ctx, reader, options, watcher(observe, reader.Header()))
+	return report, errors.Join(err, reader.Close())
+}
+
+func watcher(observe Observer, header history.Header) func([]history.Event) {
+	if observe != nil {
+		if watch := observe(header); watch != nil {
+			return watch
+		}
+	}
+	return func([]history.Event) {}
+}
+
+func checkStream(ctx context.Context, reader *history.Reader, options Options, watch func([]history.Event)) (Report, error) {
+	c := New(reader.Header(), options)
+	c.source = reader
+	for ctx.Err() == nil {
+		events, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return c.Finish(), nil
+		}
+		if err != nil {
+			return Report{}, err
+		}
+		c.Feed(events)
+		watch(events)
+		if len(c.keys) > MaxKeys {
+			return Report{}, fmt.Errorf("by %s the history has more keys than the limit of %d", c.where(c.now), MaxKeys)
+		}
+	}
+	return Report{}, context.Cause(ctx)
+}

@@ -1,0 +1,80 @@
+package checker
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// nameWidth is how much of a user's name for something is shown.
+const nameWidth = 32
+
+// source knows what a history's numbers stand for. A history.Reader is one.
+type source interface {
+	WorkerName(worker int) string
+	FileName(file uint16) string
+	Truncated() []string
+}
+
+// recording is the source of a live trial.
+type recording struct{}
+
+func (recording) WorkerName(worker int) string { return strconv.Itoa(worker) }
+func (recording) FileName(uint16) string       { return "" }
+func (recording) Truncated() []string          { return nil }
+
+// clip shortens a text in the middle, since names often differ only at an end.
+func clip(text string, width int) string {
+	if utf8.RuneCountInString(text) <= width {
+		return text
+	}
+	runes := []rune(text)
+	return string(runes[:width/2]) + "…" + string(runes[len(runes)-(width-1)/2:])
+}
+
+// printable quotes a user's text if it could do more in a terminal than show.
+func printable(text string, width int) string {
+	text = clip(text, width)
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+func quote(key string) string {
+	if key == "" {
+		return "the lock"
+	}
+	return strconv.Quote(clip(key, nameWidth))
+}
+
+func (c *Checker) name(worker int) string { return printable(c.source.WorkerName(worker), nameWidth) }
+
+func (c *Checker) who(worker int) string { return "worker " + c.name(worker) }
+
+func (c *Checker) where(at stamp) string {
+	if file := c.source.FileName(at.file); file != "" {
+		return fmt.Sprintf("%s:%d", printable(file, nameWidth), at.line)
+	}
+	return fmt.Sprintf("line %d", at.line)
+}
+
+// clock shows a time with this many decimals. One from 2001 on is a time of day.
+func clock(ns int64, decimals int) string {
+	fraction := fmt.Sprintf("%09d", max(ns, 0)%1e9)[:decimals]
+	if ns >= 1e18 {
+		return time.Unix(0, ns).UTC().Format(time.TimeOnly) + "." + fraction + "Z"
+	}
+	return fmt.Sprintf("%d.%s s", ns/1e9, fraction)
+}
+
+// length rounds a duration to three or four digits.
+func length(ns int64) time.Duration {
+	unit := time.Duration(1)
+	for rest := ns; rest >= 1000; rest /= 10 {
+		unit *= 10
+	}
+	return time.Duration(ns).Round(unit)
+}
