@@ -1,0 +1,129 @@
+package results
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"lockbench/checker"
+	"lockbench/history"
+)
+
+// Check judges and measures saved histories. The paths are the files of one
+// history, or one folder: a trial's or a run's. Unless out is "", the summary
+// and the trials' files go to that new folder.
+func Check(ctx context.Context, paths []string, options checker.Options, out string) (*Summary, error) {
+	sources, s, err := find(paths)
+	if err != nil {
+		return nil, err
+	}
+	for i, source := range sources {
+		t, m, err := source.check(ctx, options)
+		// Claimed only now, so that a mistake in the input does not use the folder up.
+		if err == nil && out != "" && i == 0 {
+			err = claim(out)
+		}
+		if err == nil && out != "" {
+			dir := filepath.Join(out, cmp.Or(source.dir, "history"))
+			if err = os.Mkdir(dir, 0o755); err == nil {
+				err = t.writeFiles(dir, m)
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		s.Add(t)
+	}
+	// Folders sort repeat 10 before repeat 2.
+	slices.SortStableFunc(s.Trials, func(a, b Trial) int { return cmp.Compare(a.Repeat, b.Repeat) })
+	if out != "" {
+		err = s.Save(out)
+	}
+	return s, err
+}
+
+// source is the files of one history, and the name of its trial's folder if it has one.
+type source struct {
+	paths []string
+	dir   string
+}
+
+func (s source) check(ctx context.Context, options checker.Options) (Trial, *meter, error) {
+	var header history.Header
+	m := newMeter(history.Load{})
+	report, err := checker.CheckFiles(ctx, s.paths, options, func(h history.Header) func([]history.Event) {
+		header, m.load = h, described(h).Load
+		return m.feed
+	})
+	if err != nil {
+		return Trial{}, nil, err
+	}
+	t := conclude(header, report, m)
+	t.Recipe, t.Dir = cmp.Or(t.Recipe, s.dir, filepath.Base(s.paths[0])), s.dir
+	t.LeaseNS = cmp.Or(int64(options.Lease), t.LeaseNS)
+	return t, m, nil
+}
+
+// find lists the histories that the paths stand for, and begins their summary.
+func find(paths []string) ([]source, *Summary, error) {
+	dir := paths[0]
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return []source{{paths: paths}}, &Summary{}, nil //nolint:nilerr // Opening the file will say what is wrong.
+	}
+	if len(paths) > 1 {
+		return nil, nil, fmt.Errorf("%s is a folder: name one folder, or the files of one history", dir)
+	}
+	if trial, found := trialIn(dir); found {
+		return []source{trial}, &Summary{}, nil
+	}
+	return findTrials(dir)
+}
+
+// findTrials looks in a run's folder. Its histories cannot tell that the run
+// was cut short or has lost a trial, but its summary can.
+func findTrials(dir string) ([]source, *Summary, error) {
+	earlier, err := Load(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		earlier, err = &Summary{}, nil
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w; to do without the summary, name a trial's folder", err)
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	var names []string
+	for _, t := range earlier.Trials {
+		names = appendNew(names, t.Dir)
+	}
+	listed := len(names)
+	for _, entry := range entries {
+		names = appendNew(names, entry.Name())
+	}
+	var sources []source
+	s := &Summary{Error: earlier.Error, Command: earlier.Command}
+	for i, name := range names {
+		if trial, found := trialIn(filepath.Join(dir, name)); found && filepath.IsLocal(name) {
+			sources = append(sources, trial)
+		} else if i < listed {
+			s.Error = "the history of " + name + " is missing"
+		}
+	}
+	if len(sources) == 0 {
+		return nil, nil, fmt.Errorf("%s is not the folder of a run or a trial, for it has no %s: name the history's files", dir, HistoryFile)
+	}
+	return sources, s, nil
+}
+
+func trialIn(dir string) (source, bool) {
+	path := filepath.Join(dir, HistoryFile)
+	_, err := os.Stat(path)
+	absolute, _ := filepath.Abs(dir) // So that "." has a name.
+	return source{[]string{path}, filepath.Base(absolute)}, err == nil
+}
