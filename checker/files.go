@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"lockbench/history"
+	"lockbench/history/jepsen"
 )
 
 // MaxKeys is how many different keys a file may name.
@@ -27,12 +29,28 @@ func CheckFiles(ctx context.Context, paths []string, options Options, observe Ob
 	if err != nil {
 		return Report{}, err
 	}
+	if i := slices.IndexFunc(files, jepsen.Detect); i >= 0 {
+		report, err := checkJepsenFile(ctx, files[i], len(files) == 1, options, observe)
+		return report, errors.Join(err, history.CloseFiles(files))
+	}
 	reader, err := history.NewReader(files, history.OpenOptions{Skew: options.Skew})
 	if err != nil {
 		return Report{}, err
 	}
 	report, err := checkStream(ctx, reader, options, watcher(observe, reader.Header()))
 	return report, errors.Join(err, reader.Close())
+}
+
+func checkJepsenFile(ctx context.Context, file *history.File, alone bool, options Options, observe Observer) (Report, error) {
+	h, err := jepsen.Read(file)
+	if err != nil {
+		return Report{}, err
+	}
+	if !alone {
+		return Report{}, fmt.Errorf("%s: Jepsen's history cannot be merged with others: check it alone", file.Path)
+	}
+	watcher(observe, history.Header{Format: history.Format, Version: history.Version})(h.Events)
+	return checkJepsen(ctx, h, file.Path, options, search{steps: searchSteps, bytes: searchBytes})
 }
 
 func watcher(observe Observer, header history.Header) func([]history.Event) {

@@ -1,0 +1,169 @@
+// Package jepsen reads the histories of Jepsen's lock tests, in EDN or JSON.
+package jepsen
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"olympos.io/encoding/edn"
+
+	"lockbench/history"
+)
+
+// MaxEntries is the longest history that is read. It is kept in memory.
+const MaxEntries = 1 << 21
+
+// History is the entries of a file, in its order.
+type History struct {
+	// Events has one for each entry, so that an index is Jepsen's. Times are
+	// raised where they step back. An entry of the nemesis is a Fault where one
+	// begins or ends, and otherwise a Tick.
+	Events []history.Event
+	// Processes gives Jepsen's number for each Worker.
+	Processes []int64
+	// Truncated says that the file was cut off.
+	Truncated bool
+}
+
+// Detect reports whether a file begins like Jepsen's history. It consumes nothing.
+func Detect(file *history.File) bool {
+	start, _ := file.Peek(file.Size()) // a reader meets the error again
+	if start = bytes.TrimSpace(start); len(start) == 0 || start[0] != '{' {
+		return len(start) > 0 && strings.IndexByte("[(;#", start[0]) >= 0
+	}
+	if bytes.HasPrefix(bytes.TrimSpace(start[1:]), []byte{':'}) {
+		return true
+	}
+	var first struct{ F, Op, Format jsontext.Value }
+	err := json.UnmarshalDecode(jsontext.NewDecoder(bytes.NewReader(start)), &first, json.MatchCaseInsensitiveNames(true))
+	return err == nil && first.F != nil && first.Op == nil && first.Format == nil
+}
+
+// Read reads a whole history. An error names the file, the line and the entry.
+func Read(file *history.File) (*History, error) {
+	b := builder{workers: map[int64]int{}}
+	entries := splitter{text: file, line: 1}
+	for {
+		text, line, err := entries.next()
+		if b.Truncated = errors.Is(err, io.ErrUnexpectedEOF); b.Truncated || errors.Is(err, io.EOF) {
+			return &b.History, nil
+		}
+		if err == nil {
+			err = b.add(text, line)
+		}
+		if err != nil {
+			return nil, file.ErrorAt(line, fmt.Errorf("entry %d: %w", len(b.Events), err))
+		}
+	}
+}
+
+// word is a keyword, a string or a number, without its punctuation.
+type word string
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (w *word) UnmarshalJSON(text []byte) error { return w.UnmarshalEDN(text) }
+
+// UnmarshalEDN implements edn.Unmarshaler.
+func (w *word) UnmarshalEDN(text []byte) error {
+	*w = word(strings.ToLower(strings.Trim(string(text), "\": \t\r\n,")))
+	return nil
+}
+
+type entry struct{ Type, F, Process, Time word }
+
+func decode(text []byte) (e entry, err error) {
+	if isJSON(text) {
+		return e, history.Explain(json.Unmarshal(text, &e, json.MatchCaseInsensitiveNames(true)))
+	}
+	// The EDN library panics on some malformed input.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = errors.New("malformed EDN")
+		}
+	}()
+	if err := edn.Unmarshal(text, &e); err != nil {
+		return e, fmt.Errorf("malformed EDN: %.100q", err)
+	}
+	return e, nil
+}
+
+type builder struct {
+	History
+	workers map[int64]int
+	invoked []history.Op // by worker: what is under way, or 0
+	fault   *history.Detail
+	now     int64
+}
+
+func (b *builder) add(text []byte, line int) error {
+	if len(b.Events) == MaxEntries {
+		return fmt.Errorf("more entries than the limit of %d", MaxEntries)
+	}
+	entry, err := decode(text)
+	if err != nil {
+		return err
+	}
+	if time, err := strconv.ParseUint(string(entry.Time), 10, 62); err == nil {
+		b.now = max(b.now, int64(time))
+	}
+	e := history.Event{Time: b.now, Line: line, Op: history.ParseOp(string(entry.F)), Type: history.ParseType(string(entry.Type))}
+	if e.Type == 0 || entry.Process == "" {
+		return errors.New(`it needs a process, and a type that is invoke, ok, fail or info`)
+	}
+	locks := e.Op == history.Acquire || e.Op == history.Release
+	process, err := strconv.ParseInt(string(entry.Process), 10, 64)
+	switch {
+	case err != nil && locks && entry.Process != "nemesis":
+		return fmt.Errorf("the process is %.40q, and a client's must be an integer", entry.Process)
+	case err != nil:
+		b.nemesis(&e, string(entry.F))
+	case !locks:
+		return fmt.Errorf("f is %.40q, and a lock's history has only acquire and release", entry.F)
+	default:
+		if err := b.client(&e, process); err != nil {
+			return err
+		}
+	}
+	b.Events = append(b.Events, e)
+	return nil
+}
+
+func (b *builder) client(e *history.Event, process int64) error {
+	worker, known := b.workers[process]
+	if !known {
+		worker = len(b.Processes)
+		b.workers[process], b.Processes, b.invoked = worker, append(b.Processes, process), append(b.invoked, 0)
+	}
+	e.Worker = worker
+	switch under := &b.invoked[worker]; {
+	case e.Type == history.Invoke && *under != 0:
+		return fmt.Errorf("process %d invokes %s while its %s is under way", process, e.Op, *under)
+	case e.Type == history.Invoke:
+		*under = e.Op
+	case *under != e.Op:
+		return fmt.Errorf("%s %s by process %d has no invoke", e.Op, e.Type, process)
+	default:
+		*under = 0
+	}
+	return nil
+}
+
+// nemesis follows Jepsen's custom of naming actions start… and stop….
+func (b *builder) nemesis(e *history.Event, action string) {
+	e.Worker, e.Op, e.Type = history.NoWorker, history.Tick, history.Info
+	if kind, starts := strings.CutPrefix(action, "start"); starts && b.fault == nil {
+		if kind = strings.TrimPrefix(kind, "-"); kind == "" {
+			kind = "nemesis"
+		}
+		b.fault = &history.Detail{Fault: &history.FaultDetail{ID: len(b.Events), Kind: kind}}
+		e.Op, e.Type, e.Detail = history.Fault, history.Invoke, b.fault
+	} else if strings.HasPrefix(action, "stop") && b.fault != nil {
+		e.Op, e.Type, e.Detail, b.fault = history.Fault, history.OK, b.fault, nil
+	}
+}

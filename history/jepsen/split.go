@@ -1,0 +1,98 @@
+package jepsen
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"lockbench/history"
+)
+
+// MaxDepth is how deeply the values of one entry may nest.
+const MaxDepth = 100
+
+// splitter cuts EDN or JSON into its outermost maps. The libraries that decode
+// those know neither lines nor limits, and would read the whole file at once.
+type splitter struct {
+	text   io.ByteReader
+	line   int
+	inList bool
+	entry  []byte
+}
+
+func (s *splitter) read() (byte, error) {
+	c, err := s.text.ReadByte()
+	if c == '\n' {
+		s.line++
+	}
+	return c, err
+}
+
+// next returns a map and the line that it begins on. It ends in io.EOF, or in
+// io.ErrUnexpectedEOF if the text is cut off.
+func (s *splitter) next() (entry []byte, line int, err error) {
+	var comment, tag bool
+	for previous := byte(0); ; {
+		c, err := s.read()
+		switch {
+		case errors.Is(err, io.EOF) && (s.inList || tag):
+			return nil, s.line, io.ErrUnexpectedEOF
+		case err != nil:
+			return nil, s.line, err
+		case comment || c == ';':
+			comment = c != '\n'
+		case c == '{':
+			line = s.line
+			err = s.readMap()
+			return s.entry, line, err
+		case strings.IndexByte(" \t\r\n,", c) >= 0:
+			tag = false
+		case (c == '[' || c == '(') && !s.inList, (c == ']' || c == ')') && s.inList:
+			s.inList = !s.inList
+		case c == '#', tag && (previous != '#' || c != '_'): // such as #jepsen.history.Op
+			tag = true
+		default:
+			return nil, s.line, fmt.Errorf("found %q where a map should begin: this is neither Jepsen's history nor JSON Lines", c)
+		}
+		previous = c
+	}
+}
+
+func (s *splitter) readMap() error {
+	s.entry = append(s.entry[:0], '{')
+	var escaped, quoted, comment bool
+	for depth := 1; depth > 0; {
+		c, err := s.read()
+		if errors.Is(err, io.EOF) {
+			return io.ErrUnexpectedEOF
+		} else if err != nil {
+			return err
+		}
+		s.entry = append(s.entry, c)
+		switch {
+		case len(s.entry) > history.MaxLineBytes:
+			return fmt.Errorf("the entry is longer than the limit of %d bytes", history.MaxLineBytes)
+		case comment:
+			comment = c != '\n'
+		case escaped || c == '\\':
+			escaped = !escaped
+		case quoted || c == '"':
+			quoted = quoted != (c == '"')
+		case c == ';':
+			comment = true
+		case c == '{' || c == '[' || c == '(':
+			if depth++; depth > MaxDepth {
+				return fmt.Errorf("the entry nests deeper than the limit of %d", MaxDepth)
+			}
+		case c == '}' || c == ']' || c == ')':
+			depth--
+		}
+	}
+	return nil
+}
+
+func isJSON(entry []byte) bool {
+	return bytes.HasPrefix(bytes.TrimSpace(entry[1:]), []byte{'"'})
+}
