@@ -44,10 +44,10 @@ type Link struct {
 	close   context.CancelFunc
 	running sync.WaitGroup
 
-	editing   sync.Mutex // serialises changes to cuts
-	cuts      atomic.Pointer[[]*Cut]
-	trap      atomic.Pointer[Trap]
-	delay     atomic.Int64
+	editing sync.Mutex // serialises changes to cuts
+	cuts    atomic.Pointer[[]*Cut]
+	trap    atomic.Pointer[Trap]
+	delay   atomic.Int64
 
 	counting sync.Mutex
 	traffic  Traffic

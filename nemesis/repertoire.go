@@ -44,6 +44,11 @@ func (p *Plan) repertoire(spec Spec) []scene {
 		return []scene{{rank: rankLapses}}
 	case Spec{CutClient, Waiter}:
 		return []scene{{held: true, rank: rankRest}}
+	case Spec{Partition, Leader}:
+		if topology := p.setting.Topology; len(topology.Nodes) > len(topology.Members()) {
+			// A leader that helpers depose, not a quorum, goes on serving when cut off.
+			return []scene{{rank: rankLeaks}, {held: true, rank: rankRest}}
+		}
 	case Spec{Kill, Leader}:
 		if len(p.setting.Topology.Members()) == 1 {
 			// With no election to wait for, it is over in a moment.

@@ -167,9 +167,10 @@ func (r *runner) wait(ctx context.Context, d time.Duration) {
 // outlastLease waits until the victims' leases have run out and, unless the lock
 // is one that waits for them, another worker has held it for a while.
 func (r *runner) outlastLease(ctx context.Context, since time.Time, victims ...int) {
-	others := r.others(victims...)
+	// A victim counts too if it got the lock in spite of the fault.
+	successors := r.others(slices.DeleteFunc(slices.Clone(victims), func(victim int) bool { return r.phase(victim) == history.Waiting })...)
 	r.await(ctx, time.Until(since.Add(r.lease*7/4)), func() bool {
-		return slices.ContainsFunc(others, func(worker int) bool { return r.phase(worker) == history.Holding })
+		return slices.ContainsFunc(successors, func(worker int) bool { return r.phase(worker) == history.Holding })
 	})
 	r.wait(ctx, max(r.lease/10, time.Until(since.Add(r.lease*11/10))))
 }

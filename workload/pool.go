@@ -119,12 +119,17 @@ func recoverAs(err *error) {
 // Failed yields an error if the recipe panics.
 func (p *Pool) Failed() <-chan error { return p.failed }
 
-// Close stops all recording at once, then cancels every call and closes every
-// client. So nothing that the shutdown causes is taken for the lock's doing.
-func (p *Pool) Close() error {
+// Silence stops all recording, so that nothing which the shutdown causes is
+// taken for the lock's doing.
+func (p *Pool) Silence() {
 	for _, w := range p.workers {
 		w.change(func() { w.silenced = true })
 	}
+}
+
+// Close cancels every call and closes every client.
+func (p *Pool) Close() error {
+	p.Silence()
 	p.cancel()
 	done := make(chan struct{})
 	go func() {

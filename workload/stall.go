@@ -9,10 +9,8 @@ import (
 
 const (
 	// beat is how often the meter expects to run.
-	beat = 10 * time.Millisecond
-	// shortestStall is well above the scheduler's ordinary delays.
-	shortestStall = 30 * time.Millisecond
-	tickEvery     = 250 * time.Millisecond
+	beat      = 10 * time.Millisecond
+	tickEvery = 250 * time.Millisecond
 )
 
 // MeterStalls records each time in which the harness did not run, because the
@@ -30,7 +28,7 @@ func MeterStalls(ctx context.Context, recorder Recorder) {
 		}
 		now := recorder.Now()
 		// The whole gap counts: the stall may have begun right after the last beat.
-		if gap := time.Duration(now - last); gap >= beat+shortestStall {
+		if gap := time.Duration(now - last); gap >= beat+history.ShortestStall {
 			RecordStall(recorder, gap)
 		}
 		if last = now; time.Duration(now-lastTick) >= tickEvery {

@@ -1,5 +1,6 @@
 # One image a service: Debian's base and Debian's packages, nothing else.
-FROM debian:bookworm-slim
+ARG BASE
+FROM $BASE
 ARG PACKAGES
 RUN printf '#!/bin/sh\nexit 101\n' > /usr/sbin/policy-rc.d && chmod +x /usr/sbin/policy-rc.d \
  && mkdir -p /usr/share/man/man1 \

@@ -19,6 +19,9 @@ import (
 //go:embed Dockerfile
 var buildContext embed.FS
 
+// The base is Debian's own image, unless `make images` has bootstrapped one.
+const debianBase, bootstrappedBase = "debian:bookworm-slim", "lockbench-base:bookworm"
+
 // EnsureImage returns the image for the software, which it builds the first
 // time. The tag is a digest of the recipe, so a changed one is built anew.
 func (r Runtime) EnsureImage(ctx context.Context, software cluster.Software) (string, error) {
@@ -44,6 +47,10 @@ func (r Runtime) EnsureImage(ctx context.Context, software cluster.Software) (st
 	if r.OnBuild != nil {
 		r.OnBuild(image)
 	}
+	base := debianBase
+	if _, err := engine.ImageInspect(ctx, bootstrappedBase); err == nil {
+		base = bootstrappedBase
+	}
 	var archive, log bytes.Buffer
 	files := tar.NewWriter(&archive)
 	if err := errors.Join(files.AddFS(buildContext), files.Close()); err != nil {
@@ -58,7 +65,7 @@ func (r Runtime) EnsureImage(ctx context.Context, software cluster.Software) (st
 		ContextArchive: bytes.NewReader(archive.Bytes()),
 		Repo:           repo,
 		Tag:            tag,
-		BuildArgs:      map[string]*string{"PACKAGES": &packages},
+		BuildArgs:      map[string]*string{"BASE": &base, "PACKAGES": &packages},
 		BuildLogWriter: &log,
 		KeepImage:      true,
 	}})

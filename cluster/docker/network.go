@@ -68,8 +68,9 @@ func (n *nodes) Heal(ctx context.Context) (bool, error) {
 	filtered, listings := n.filtered, make([]string, len(n.filtered))
 	n.filtered = nil
 	err := each(filtered, func(i int) (err error) {
-		listings[i], err = nft(ctx, filtered[i], "list table ip lockbench; delete table ip lockbench")
-		return err
+		listings[i], err = nft(ctx, filtered[i], "list table ip lockbench")
+		_, deleteErr := nft(ctx, filtered[i], "delete table ip lockbench")
+		return errors.Join(err, deleteErr)
 	})
 	return dropped.MatchString(strings.Join(listings, "")), err
 }

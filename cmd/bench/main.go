@@ -28,6 +28,7 @@ func main() {
 
 // execute runs one command line and returns its exit code.
 func execute(ctx context.Context, args []string, c *console) int {
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "bench",
 		Short: "Test and time distributed locks under faults",
@@ -39,7 +40,8 @@ func execute(ctx context.Context, args []string, c *console) int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
-	root.AddCommand(commands(c)...)
+	root.AddCommand(runCommand(c), checkCommand(c), compareCommand(c), reportCommand(c),
+		listCommand(c), doctorCommand(c), driverCommand(), versionCommand(c))
 	root.SetArgs(args)
 	root.SetOut(c.out)
 	root.SetErr(c.err)
@@ -50,10 +52,6 @@ func execute(ctx context.Context, args []string, c *console) int {
 	}
 	fmt.Fprintln(c.err, "bench:", err)
 	return exitCouldNotRun
-}
-
-func commands(c *console) []*cobra.Command {
-	return []*cobra.Command{}
 }
 
 // exitCode is an outcome that has been told already and only needs its code.

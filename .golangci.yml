@@ -1,0 +1,78 @@
+version: "2"
+
+linters:
+  default: standard
+  enable: [depguard, errorlint, misspell, revive, unconvert, unparam]
+  settings:
+    revive:
+      rules:
+        - name: exported
+        - name: package-comments
+        - name: indent-error-flow
+        - name: superfluous-else
+        - name: var-naming
+    # The direction of imports, as docs/architecture.md draws it. In lax mode
+    # the longest matching prefix decides.
+    depguard:
+      rules:
+        leaves:
+          files: ["**/lock/*.go", "**/link/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
+        recipes:
+          files: ["**/lock/**/*.go", "!$test"]
+          list-mode: lax
+          allow: [lockbench/lock$, lockbench/lock/]
+          deny: [{pkg: lockbench, desc: a recipe is usable without the harness}]
+        history:
+          files: ["**/history/*.go", "**/history/**/*.go", "!$test"]
+          list-mode: lax
+          allow: [lockbench/history]
+          deny: [{pkg: lockbench, desc: history knows nothing else here}]
+        cluster:
+          files: ["**/cluster/*.go", "**/cluster/**/*.go", "!$test"]
+          list-mode: lax
+          allow: [lockbench/cluster$, lockbench/link, lockbench/internal/]
+          deny: [{pkg: lockbench, desc: services and runtimes know only the contract}]
+        workload:
+          files: ["**/workload/*.go", "!$test"]
+          list-mode: lax
+          allow: [lockbench/lock$, lockbench/history]
+          deny: [{pkg: lockbench, desc: the workload names no backend}]
+        nemesis:
+          files: ["**/nemesis/*.go", "!$test"]
+          list-mode: lax
+          allow: [lockbench/cluster$, lockbench/link, lockbench/history]
+          deny: [{pkg: lockbench, desc: the nemesis works from outside}]
+        checker:
+          files: ["**/checker/*.go", "**/checker/**/*.go", "!$test"]
+          list-mode: lax
+          allow: [lockbench/history, lockbench/checker]
+          deny: [{pkg: lockbench, desc: the checker sees only the history}]
+        results:
+          files: ["**/results/*.go", "**/results/**/*.go", "!$test"]
+          list-mode: lax
+          allow: [lockbench/history, lockbench/checker, lockbench/results]
+          deny: [{pkg: lockbench, desc: results come from the history}]
+        driver:
+          files: ["**/driver/*.go", "**/driver/**/*.go", "!$test"]
+          list-mode: lax
+          allow: [lockbench/lock$, lockbench/driver, lockbench/internal/]
+          deny: [{pkg: lockbench, desc: a driver knows only the contract}]
+        trial:
+          files: ["**/scenario/*.go", "**/trial/*.go", "**/locktest/*.go", "!$test"]
+          list-mode: lax
+          allow: [lockbench/cluster/local, lockbench/cluster/docker]
+          deny:
+            - {pkg: lockbench/lock/, desc: a trial is handed its recipe}
+            - {pkg: lockbench/cluster/, desc: a trial is handed its service}
+            - {pkg: lockbench/catalog, desc: the catalog compiles every client library}
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

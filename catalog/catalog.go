@@ -1,0 +1,103 @@
+// Package catalog is the table of built-in recipes and the servers they need.
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"lockbench/cluster"
+	etcdservice "lockbench/cluster/etcd"
+	"lockbench/cluster/mysql"
+	"lockbench/cluster/postgres"
+	redisservice "lockbench/cluster/redis"
+	zkservice "lockbench/cluster/zookeeper"
+	"lockbench/driver/bundled"
+	"lockbench/lock"
+	"lockbench/lock/etcd"
+	"lockbench/lock/memory"
+	"lockbench/lock/redis"
+	"lockbench/lock/sql"
+	"lockbench/lock/zookeeper"
+)
+
+// Recipe is one built-in lock.
+type Recipe struct {
+	Name, About string
+	// Service is nil for a lock without servers.
+	Service cluster.Service
+	// New is nil for a lock that lives in a Driver.
+	New    lock.Factory
+	Driver *bundled.Driver
+	// Defect is nil except in the zoo.
+	Defect *Defect
+}
+
+// Backend names the recipe's servers, or is "none".
+func (r Recipe) Backend() string {
+	if r.Service == nil {
+		return "none"
+	}
+	return r.Service.Software().Backend
+}
+
+var (
+	ensemble     = zkservice.Service{}
+	plainRedis   = redisservice.Service{}
+	durableRedis = redisservice.Service{Durable: true}
+)
+
+// Services has each backend as a driver gets it.
+func Services() []cluster.Service {
+	return []cluster.Service{ensemble, durableRedis, postgres.Service{}, mysql.Service{}, etcdservice.Service{}}
+}
+
+// Recipes lists every recipe, the zoo last.
+func Recipes() []Recipe {
+	return append([]Recipe{
+		{Name: "zk", Service: ensemble, New: zookeeper.New, About: "the reference: a queue in which each waiter watches its predecessor"},
+		{Name: "zk-herd", Service: ensemble, New: zookeeper.NewHerd, About: "the same queue, but every waiter watches all of it"},
+		{Name: "zk-single", Service: ensemble, New: zookeeper.NewSingle, About: "one ephemeral node, which all watch and race to create"},
+		{Name: "zk-handoff", Service: ensemble, New: zookeeper.NewHandoff, About: "a queue that is never listed: the release is the next grant"},
+		{Name: "zk-library", Service: ensemble, New: zookeeper.NewLibrary, About: "go-zookeeper's zk.Lock, as shipped"},
+		{Name: "zk-tutorial", Service: ensemble, New: zookeeper.NewTutorial, About: "a port of a blog post's lock, defects kept"},
+		{Name: "redis-try", Service: plainRedis, New: redis.NewTry, About: "SET NX PX that fails at once; no token"},
+		{Name: "redis-spin", Service: plainRedis, New: redis.NewSpin, About: "SET NX PX in a loop; no token"},
+		{Name: "redis-pubsub", Service: plainRedis, New: redis.NewPubSub, About: "a Go port of Redisson's design; no token, no loss notice"},
+		{Name: "redis-fenced", Service: durableRedis, New: redis.NewFenced, About: "pub/sub, token and loss notice; correct on one durable node"},
+		{Name: "redlock", Service: redisservice.Service{Independent: true}, New: redis.NewRedlock, About: "redsync over independent nodes"},
+		{Name: "pg-row", Service: postgres.Service{}, New: sql.NewPostgresRow, About: "a row under a unique key; fails at once, and has no lease"},
+		{Name: "pg-for-update", Service: postgres.Service{}, New: sql.NewPostgresForUpdate, About: "SELECT FOR UPDATE in an open transaction"},
+		{Name: "pg-advisory", Service: postgres.Service{}, New: sql.NewPostgresAdvisory, About: "a session's advisory lock"},
+		{Name: "mysql-row", Service: mysql.Service{}, New: sql.NewMySQLRow, About: "a row under a unique key; fails at once, and has no lease"},
+		{Name: "mysql-for-update", Service: mysql.Service{}, New: sql.NewMySQLForUpdate, About: "SELECT FOR UPDATE in an open transaction"},
+		{Name: "mysql-get-lock", Service: mysql.Service{}, New: sql.NewMySQLGetLock, About: "a session's GET_LOCK"},
+		{Name: "etcd", Service: etcdservice.Service{}, New: etcd.New, About: "etcd's concurrency.Mutex"},
+		{Name: "curator", Service: ensemble, Driver: &bundled.Curator, About: "Apache Curator's InterProcessMutex, in Java"},
+		{Name: "kazoo", Service: ensemble, Driver: &bundled.Kazoo, About: "kazoo's Lock, in Python"},
+		{Name: "redis-py", Service: durableRedis, Driver: &bundled.RedisPy, About: "redis-py's Lock, in Python"},
+		{Name: "memory", New: memory.New(), About: "an in-process mutex, which shows the harness's own cost"},
+	}, Zoo()...)
+}
+
+// Find returns the recipe of that name.
+func Find(name string) (Recipe, error) {
+	recipes := Recipes()
+	if i := slices.IndexFunc(recipes, func(r Recipe) bool { return r.Name == name }); i >= 0 {
+		return recipes[i], nil
+	}
+	return Recipe{}, fmt.Errorf("unknown recipe %q; bench list shows them all", name)
+}
+
+// FindService returns the backend of that name.
+func FindService(backend string) (cluster.Service, error) {
+	var names []string
+	for _, service := range Services() {
+		name := service.Software().Backend
+		if name == backend {
+			return service, nil
+		}
+		names = append(names, name)
+	}
+	return nil, fmt.Errorf("--backend is one of %s, not %q; for other servers give --connect alone", strings.Join(names, ", "), backend)
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"lockbench/checker"
+	"lockbench/results"
+	"lockbench/results/report"
+	"lockbench/scenario"
+	"lockbench/trial"
+)
+
+func runCommand(c *console) *cobra.Command {
+	s := scenario.Default()
+	flags := s.Flags()
+	cmd := &cobra.Command{
+		Use:   "run [scenario.yaml]",
+		Short: "Hammer locks on real servers under faults, and judge them",
+		Long:  "Hammer locks on real servers under faults, and judge them.\nEvery flag is also a key of the scenario file, and wins over it.",
+		Example: "  bench run --recipe zk,zk-herd --workers 8,64\n" +
+			"  bench run --recipe zk-library --nemesis all --fail-fast\n" +
+			"  bench run --driver 'python3 mylock.py' --backend redis --nemesis all",
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				if err := scenario.Load(args[0], flags); err != nil {
+					return err
+				}
+			}
+			return c.run(cmd.Context(), s)
+		},
+	}
+	cmd.Flags().SortFlags = false
+	cmd.Flags().AddFlagSet(flags)
+	completeNames(cmd)
+	return cmd
+}
+
+func (c *console) run(ctx context.Context, s scenario.Scenario) error {
+	if err := s.Normalize(); err != nil {
+		return err
+	}
+	if len(s.Recipes)+len(s.Drivers)+len(s.Variants) == 0 {
+		s.Recipes = []string{"zk"}
+	}
+	subjects, err := subjects(ctx, s)
+	if err != nil {
+		return err
+	}
+	series, err := trial.Prepare(ctx, s, subjects)
+	if err != nil {
+		return err
+	}
+	dir, err := results.NewFolder(s.Out)
+	if err != nil {
+		return err
+	}
+	saved, err := series.Scenario.YAML()
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, "scenario.yaml"), saved, 0o644)
+	}
+	if err != nil {
+		return err
+	}
+	display := newDisplay(c.err)
+	if !s.Quiet {
+		fmt.Fprintf(c.err, "Seed %d. Results go to %s\n", s.Seed, dir)
+		series.OnProgress = display.show
+	}
+	summary, runErr := series.Run(ctx, dir)
+	display.clear()
+	if len(summary.Trials) == 0 {
+		return runErr
+	}
+	runErr = errors.Join(runErr, report.WriteAll(dir, summary))
+	err = c.conclude(summary, s.JSON)
+	if runErr != nil && summary.Verdict != checker.Fail {
+		return runErr
+	}
+	return err
+}

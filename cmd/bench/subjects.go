@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"lockbench/catalog"
+	"lockbench/cluster"
+	"lockbench/driver"
+	"lockbench/scenario"
+	"lockbench/trial"
+)
+
+// subjects looks up the locks that a scenario names.
+func subjects(ctx context.Context, s scenario.Scenario) ([]trial.Subject, error) {
+	var subjects []trial.Subject
+	for _, name := range s.Recipes {
+		subject, err := builtIn(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if len(s.Connect) > 0 && (subject.Service == nil || len(subjects) > 0 && subject.Service.Software().Backend != subjects[0].Service.Software().Backend) {
+			return nil, errors.New("with --connect, every recipe must be one for those servers")
+		}
+		subjects = append(subjects, subject)
+	}
+	if len(s.Drivers)+len(s.Variants) == 0 {
+		if s.Backend != "" {
+			return nil, errors.New("--backend is for --driver and --variant; a built-in recipe knows its own")
+		}
+		return subjects, nil
+	}
+
+	var service cluster.Service
+	if s.Backend != "" {
+		var err error
+		if service, err = catalog.FindService(s.Backend); err != nil {
+			return nil, err
+		}
+	} else if len(s.Connect) == 0 {
+		return nil, errors.New("a driver needs servers: add --backend to have them started, or --connect to use your own")
+	}
+	if len(s.Drivers) > 0 {
+		subjects = append(subjects, trial.Subject{Name: "driver", Service: service, Drivers: shell(s.Drivers...)})
+	}
+	variants, err := s.VariantDrivers()
+	for _, variant := range variants {
+		subjects = append(subjects, trial.Subject{Name: "driver", Variant: variant.Name, Service: service, Drivers: shell(variant.Command)})
+	}
+	return subjects, err
+}
+
+func builtIn(ctx context.Context, name string) (trial.Subject, error) {
+	recipe, err := catalog.Find(name)
+	if err != nil {
+		return trial.Subject{}, err
+	}
+	if recipe.Driver != nil {
+		return trial.Subject{Name: name, Service: recipe.Service, Drivers: func(ctx context.Context, scratch string) ([]driver.Command, error) {
+			command, err := recipe.Driver.Command(ctx, scratch)
+			return []driver.Command{command}, err
+		}}, recipe.Driver.Check(ctx)
+	}
+	return trial.Subject{Name: name, Service: recipe.Service, Factory: recipe.New, Drivers: func(context.Context, string) ([]driver.Command, error) {
+		self, err := os.Executable()
+		return []driver.Command{{Path: self, Args: []string{"driver", "--recipe", name}}}, err
+	}}, nil
+}
+
+func shell(lines ...string) func(context.Context, string) ([]driver.Command, error) {
+	return func(context.Context, string) (commands []driver.Command, _ error) {
+		for _, line := range lines {
+			commands = append(commands, driver.Shell(line))
+		}
+		return commands, nil
+	}
+}

@@ -1,0 +1,120 @@
+package nemesis
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"lockbench/cluster"
+)
+
+func setting(nodes int, edit ...func(*Setting)) Setting {
+	s := Setting{
+		Topology:   cluster.Topology{Nodes: cluster.Numbered("n", nodes, "client"), Failover: time.Second},
+		OwnServers: true, Processes: true, Workers: 8, Lease: 2 * time.Second,
+	}
+	for _, e := range edit {
+		e(&s)
+	}
+	return s
+}
+
+func plan(names string, s Setting, seed int64) (*Plan, error) {
+	request, err := Parse(strings.Split(names, ","))
+	if err != nil {
+		return nil, err
+	}
+	return request.Plan(s, seed)
+}
+
+func firstScenes(t *testing.T, names string, s Setting, seed int64, n int) (scenes []scene) {
+	t.Helper()
+	p, err := plan(names, s, seed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for scene := range p.scenes() {
+		if scenes = append(scenes, scene); len(scenes) == n {
+			break
+		}
+	}
+	return scenes
+}
+
+func TestFaultsThatCannotApplyAreRefusedWithTheReason(t *testing.T) {
+	for _, c := range []struct {
+		names   string
+		setting Setting
+		want    string
+	}{
+		{"explode", setting(3), `unknown fault "explode"`},
+		{"pause:holder", setting(3), "no target"},
+		{"-kill", setting(3), "all,-kill"},
+		{"kill,-kill", setting(3), "both asked for and left out"},
+		{"partition", setting(1), "only one node"},
+		{"pause:follower", setting(1), "only one node"},
+		{"pause", setting(0), "no server"},
+		{"kill", setting(3, func(s *Setting) { s.OwnServers = false }), "--connect"},
+		{"pause-client", setting(3, func(s *Setting) { s.Processes = false }), "signals"},
+		{"cut-client", setting(3, func(s *Setting) { s.Workers = 1 }), "2 workers"},
+		{"partition:leader", setting(3, func(s *Setting) { s.Topology.Independent = true }), "no leader"},
+	} {
+		if _, err := plan(c.names, c.setting, 1); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want an error with %q", c.names, err, c.want)
+		}
+	}
+}
+
+func TestAllIsWhatAppliesAndSaysWhatDoesNot(t *testing.T) {
+	p, err := plan("ALL, -kill", setting(1), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if want := []string{"partition", "kill"}; !slices.Equal(p.Untried(), want) || len(p.Asked()) != len(Kinds())-len(want) {
+		t.Errorf("asked %v, untried %v", p.Asked(), p.Untried())
+	}
+}
+
+func TestTheSeedFixesThePlan(t *testing.T) {
+	one := firstScenes(t, "all", setting(3), 1, 200)
+	if !reflect.DeepEqual(one, firstScenes(t, "all", setting(3), 1, 200)) {
+		t.Error("one seed gave two plans")
+	}
+	if reflect.DeepEqual(one, firstScenes(t, "all", setting(3), 2, 200)) {
+		t.Error("two seeds gave one plan")
+	}
+}
+
+func TestPlansUseEveryShapeAskedForAndNoOther(t *testing.T) {
+	for seed := range int64(20) {
+		for _, names := range []string{"all", "partition:leader", "pause,partition,cut-client", "all,-cut-client:waiter"} {
+			p, _ := plan(names, setting(3), seed)
+			var used []Spec
+			for _, s := range firstScenes(t, names, setting(3), seed, 100) {
+				used = append(used, s.faults...)
+				if len(s.faults) == 2 && s.faults[1].Kind.hitsServers() {
+					t.Errorf("%s: %v overlaps a fault with one on servers", names, s.faults)
+				}
+			}
+			for _, spec := range slices.Concat(used, p.shaped) {
+				if !slices.Contains(used, spec) || !slices.Contains(p.shaped, spec) {
+					t.Errorf("%s, seed %d: %v is only one of asked for and used", names, seed, spec)
+				}
+			}
+		}
+	}
+}
+
+func TestEachKindComesBeforeAnyIsRepeated(t *testing.T) {
+	for seed := range int64(50) {
+		var kinds []Kind
+		for _, s := range firstScenes(t, "pause,partition,cut-client", setting(3), seed, 3) {
+			kinds = append(kinds, s.faults[0].Kind)
+		}
+		if slices.Sort(kinds); !slices.Equal(kinds, []Kind{CutClient, Partition, Pause}) {
+			t.Errorf("seed %d begins with %v", seed, kinds)
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"lockbench/cluster"
+	"lockbench/lock"
+)
+
+// PasswordVariable is the environment variable that holds the password for
+// Connect, where the URL has none.
+const PasswordVariable = "LOCKBENCH_PASSWORD"
+
+// Servers are the user's own.
+type Servers struct {
+	Addrs  []string
+	Access cluster.Access
+	// TLS is nil for plain connections.
+	TLS *lock.TLS
+}
+
+// schemes are those that imply a port or TLS. Any other is ignored.
+var schemes = map[string]struct {
+	port string
+	tls  bool
+}{
+	"redis": {port: "6379"}, "rediss": {port: "6379", tls: true},
+	"postgres": {port: "5432"}, "postgresql": {port: "5432"},
+	"mysql": {port: "3306"}, "mariadb": {port: "3306"},
+	"zookeeper": {port: "2181"}, "zk": {port: "2181"},
+	"etcd": {port: "2379"}, "https": {tls: true},
+}
+
+// Servers parses Connect, and is nil without it. Its errors quote no address,
+// as a mistyped one may have a password anywhere.
+func (s *Scenario) Servers() (*Servers, error) {
+	if len(s.Connect) == 0 {
+		return nil, nil
+	}
+	servers, secure := &Servers{}, s.TLS != TLS{}
+	for i, address := range addresses(s.Connect) {
+		u, err := parseAddress(address)
+		if err != nil {
+			return nil, fmt.Errorf("--connect: address %d %w", i+1, err)
+		}
+		servers.Addrs = append(servers.Addrs, net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), schemes[u.Scheme].port)))
+		password, _ := u.User.Password()
+		access := &servers.Access
+		access.Username = cmp.Or(access.Username, u.User.Username())
+		access.Password = cmp.Or(access.Password, password)
+		access.Database = cmp.Or(access.Database, strings.Trim(u.Path, "/"))
+		secure = secure || schemes[u.Scheme].tls || cmp.Or(u.Query().Get("sslmode"), "disable") != "disable"
+	}
+	servers.Access.Password = cmp.Or(servers.Access.Password, os.Getenv(PasswordVariable))
+	if secure {
+		servers.TLS = &lock.TLS{CAFile: s.TLS.CA, CertFile: s.TLS.Cert, KeyFile: s.TLS.Key}
+	}
+	return servers, nil
+}
+
+func addresses(connect []string) []string { return strings.Split(strings.Join(connect, ","), ",") }
+
+func parseAddress(address string) (*url.URL, error) {
+	address = strings.TrimSpace(address)
+	if !strings.Contains(address, "://") {
+		address = "//" + address
+	}
+	u, err := url.Parse(address)
+	// An @ after the host means that a password has been cut in two.
+	if err != nil || u.Hostname() == "" || u.Fragment != "" || strings.Contains(u.Path+u.RawQuery, "@") {
+		return nil, errors.New("is not HOST:PORT or SCHEME://USER:PASSWORD@HOST:PORT/DATABASE; percent-encode a password with , / ? # or %, or put it in " + PasswordVariable)
+	}
+	if u.Port() == "" && schemes[u.Scheme].port == "" {
+		return nil, errors.New("has no port")
+	}
+	query := u.Query()
+	mode := cmp.Or(query.Get("sslmode"), "disable")
+	if query.Del("sslmode"); len(query) > 0 || !slices.Contains([]string{"disable", "require", "verify-ca", "verify-full"}, mode) {
+		return nil, errors.New("has options; the only one taken is sslmode=disable, require, verify-ca or verify-full")
+	}
+	return u, nil
+}
+
+// Blank hides the password in a text that is about to be shown or saved.
+func (s *Servers) Blank(text string) string {
+	if s == nil || s.Access.Password == "" {
+		return text
+	}
+	password := s.Access.Password
+	encoded := strings.TrimPrefix(url.UserPassword("", password).String(), ":")
+	return strings.NewReplacer(password, "***", encoded, "***").Replace(text)
+}
+
+func (s Scenario) withoutPasswords() Scenario {
+	servers, _ := s.Servers() // an invalid scenario is never run or saved
+	if servers == nil {
+		return s
+	}
+	var public []string
+	for _, address := range addresses(s.Connect) {
+		u, _ := parseAddress(address)
+		if name := u.User.Username(); name != "" {
+			u.User = url.User(name)
+		} else {
+			u.User = nil
+		}
+		public = append(public, strings.TrimPrefix(u.String(), "//"))
+	}
+	s.Connect = []string{strings.Join(public, ",")}
+	for _, commands := range []*[]string{&s.Drivers, &s.Variants} {
+		*commands = slices.Clone(*commands)
+		for i, command := range *commands {
+			(*commands)[i] = servers.Blank(command)
+		}
+	}
+	return s
+}

@@ -1,0 +1,173 @@
+// Package scenario says what to run. Each setting is declared once, as a flag,
+// and scenario files and the command that repeats a run are derived from that.
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"lockbench/checker"
+	"lockbench/nemesis"
+	"lockbench/workload"
+)
+
+// Limits, all well above real use.
+const (
+	MaxWorkers = 16_384
+	MaxKeys    = 1_000_000
+	MaxTrials  = 10_000
+	MaxTime    = 30 * 24 * time.Hour
+	// MinLease is the shortest that a harness with millisecond timers can judge.
+	MinLease = 100 * time.Millisecond
+)
+
+// DefaultDuration is that of a trial whose faults need no longer.
+const DefaultDuration = 10 * time.Second
+
+// Scenario is one run. Its fields are the flags of bench run, which Flags
+// describes. Start from Default.
+type Scenario struct {
+	Recipes  []string
+	Drivers  []string
+	Variants []string
+	Backend  string
+
+	Workers     []int
+	Keys        int
+	KeyChoice   string
+	Hold, Think workload.Span
+	Rate        float64
+	Timeout     time.Duration
+	Lease       time.Duration
+	// Duration is 0 for DefaultDuration, or as long as the faults need.
+	Duration time.Duration
+	Warmup   time.Duration
+	Repeat   int
+
+	Nemesis        []string
+	Latency        time.Duration
+	Seed           int64
+	FailFast       bool
+	Require, Allow []string
+
+	// Runtime is empty for local where the servers are installed, else docker.
+	Runtime string
+	Nodes   int
+	Image   string
+	Connect []string
+	TLS     TLS
+
+	Out         string
+	JSON, Quiet bool
+}
+
+// TLS secures the connections to the servers of Connect.
+type TLS struct {
+	On            bool
+	CA, Cert, Key string
+}
+
+// Default has a random seed and the defaults of bench run.
+func Default() Scenario {
+	return Scenario{
+		Workers:   []int{8},
+		Keys:      1,
+		KeyChoice: "uniform",
+		Hold:      workload.Span{Min: time.Millisecond},
+		Lease:     2 * time.Second,
+		Warmup:    500 * time.Millisecond,
+		Repeat:    1,
+		Seed:      1 + rand.Int64N(999_999),
+	}
+}
+
+// Normalize folds the letter case of names, then checks every value.
+func (s *Scenario) Normalize() error {
+	for _, name := range []*string{&s.Backend, &s.KeyChoice, &s.Runtime} {
+		*name = fold(*name)
+	}
+	for _, names := range []*[]string{&s.Recipes, &s.Nemesis, &s.Require, &s.Allow} {
+		*names = slices.Clone(*names)
+		for i, name := range *names {
+			(*names)[i] = fold(name)
+		}
+	}
+	_, faultsErr := nemesis.Parse(s.Nemesis)
+	_, gatesErr := checker.Gates(s.Require, s.Allow)
+	_, serversErr := s.Servers()
+	_, variantsErr := s.VariantDrivers()
+	problems := []error{
+		faultsErr, gatesErr, serversErr, variantsErr,
+		within("keys", s.Keys, 1, MaxKeys),
+		within("repeat", s.Repeat, 1, MaxTrials),
+		within("nodes", s.Nodes, 0, 9),
+		within("lease", s.Lease, MinLease, time.Hour),
+		within("duration", s.Duration, 0, MaxTime),
+		within("warmup", s.Warmup, 0, MaxTime),
+		within("timeout", s.Timeout, 0, MaxTime),
+		within("hold", max(s.Hold.Min, s.Hold.Max), 0, time.Hour),
+		within("think", max(s.Think.Min, s.Think.Max), 0, time.Hour),
+		within("latency", s.Latency, 0, s.Lease),
+		unless(s.Rate == 0 || s.Rate >= 0.001 && !math.IsInf(s.Rate, 1), "--rate is a number of requests a second, from 0.001 up"),
+		unless(s.Rate == 0 || s.Think == workload.Span{}, "--think has no meaning with --rate, which sets when requests fall due"),
+		unless(s.KeyChoice == "uniform" || s.KeyChoice == "zipf", fmt.Sprintf("--key-choice is uniform or zipf, not %q", s.KeyChoice)),
+		unless(slices.Contains([]string{"", "local", "docker"}, s.Runtime), fmt.Sprintf("--runtime is local or docker, not %q", s.Runtime)),
+		unless(s.Image == "" || s.Runtime != "local", "--image needs --runtime docker"),
+		unless(len(s.Connect) == 0 || s.Runtime+s.Image == "" && s.Nodes == 0, "--connect uses your own servers, so --runtime, --image and --nodes do not apply"),
+		unless(len(s.Connect) > 0 || s.TLS == TLS{}, "the --tls flags apply only to the servers of --connect"),
+		unless(len(s.Workers) > 0, "--workers needs at least one number"),
+		distinct("workers", s.Workers),
+		distinct("recipe", s.Recipes),
+	}
+	for _, workers := range s.Workers {
+		problems = append(problems, within("workers", workers, 1, MaxWorkers))
+	}
+	return errors.Join(problems...)
+}
+
+// Variant is one of several builds of a driver.
+type Variant struct{ Name, Command string }
+
+// VariantDrivers parses Variants.
+func (s *Scenario) VariantDrivers() ([]Variant, error) {
+	var variants []Variant
+	var names []string
+	for _, text := range s.Variants {
+		name, command, _ := strings.Cut(text, "=")
+		// The name becomes part of a folder's.
+		if name == "" || command == "" || strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_-.") != "" {
+			return nil, errors.New("--variant is NAME='COMMAND', with a name of letters, digits, dots, dashes and underscores")
+		}
+		variants, names = append(variants, Variant{name, command}), append(names, fold(name))
+	}
+	return variants, distinct("variant", names)
+}
+
+func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+func within[N int | time.Duration](flag string, value, least, most N) error {
+	return unless(least <= value && value <= most, fmt.Sprintf("--%s is %v; it must be from %v to %v", flag, value, least, most))
+}
+
+func distinct[T comparable](flag string, values []T) error {
+	seen := map[T]bool{}
+	for _, value := range values {
+		if seen[value] {
+			return fmt.Errorf("--%s names %v twice; to run a trial again, use --repeat", flag, value)
+		}
+		seen[value] = true
+	}
+	return nil
+}
+
+func unless(ok bool, problem string) error {
+	if ok {
+		return nil
+	}
+	return errors.New(problem)
+}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"lockbench/catalog"
+	"lockbench/checker"
+	"lockbench/nemesis"
+	"lockbench/scenario"
+)
+
+func (s *survey) faultsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "faults",
+		Short: "Try each recipe under each kind of fault, for its verdict and slowest recovery",
+		RunE:  func(cmd *cobra.Command, _ []string) error { return s.faults(cmd.Context()) },
+	}
+}
+
+func (s *survey) faults(ctx context.Context) error {
+	header := []string{"recipe"}
+	for _, kind := range nemesis.Kinds() {
+		header = append(header, string(kind.Name))
+	}
+	var rows [][]string
+	running := s.group()
+	for _, recipe := range s.chosen(catalog.Recipes()) {
+		if recipe.Defect != nil || recipe.Service == nil {
+			continue
+		}
+		row := slices.Repeat([]string{"-"}, len(header))
+		row[0], rows = "`"+recipe.Name+"`", append(rows, row)
+		for column, kind := range header {
+			if column > 0 && applies(recipe, kind) {
+				running.Go(func() error {
+					o, err := s.trial(ctx, recipe.Name+"-"+kind, "--recipe", recipe.Name, "--nemesis", kind, "--fail-fast", "--seed", "1")
+					row[column] = cell(o)
+					return err
+				})
+			}
+		}
+	}
+	err := running.Wait()
+	printTable(header, rows)
+	return err
+}
+
+func applies(recipe catalog.Recipe, kind string) bool {
+	defaults := scenario.Default()
+	topology, _ := recipe.Service.Topology(0) // the usual size is never refused
+	request, _ := nemesis.Parse([]string{kind})
+	_, err := request.Plan(nemesis.Setting{Topology: topology, OwnServers: true, Processes: true, Workers: defaults.Workers[0], Lease: defaults.Lease}, 1)
+	return err == nil
+}
+
+func cell(o outcome) string {
+	switch o.Verdict {
+	case checker.Fail:
+		return "**" + strings.Join(failedChecks(o.Trial), ", ") + "**"
+	case checker.Pass:
+		var slowest time.Duration
+		for _, fault := range o.Faults {
+			if fault.RecoveryNS != nil {
+				slowest = max(slowest, time.Duration(*fault.RecoveryNS))
+			}
+		}
+		return fmt.Sprintf("%.1f s", slowest.Seconds())
+	case checker.Inconclusive:
+		return "inconclusive"
+	default:
+		return "could not run"
+	}
+}

@@ -1,0 +1,108 @@
+// Command survey runs bench many times to measure lockbench itself: how many
+// planted bugs it catches, what each fault does to each recipe, and how often
+// its comparison is right. The tables in docs/ come from it.
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"lockbench/results"
+)
+
+// survey holds the flags that all surveys share.
+type survey struct {
+	bench, out string
+	jobs       int
+	// only, if set, limits the survey to these recipes.
+	only []string
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	s := &survey{}
+	root := &cobra.Command{Use: "survey", SilenceUsage: true}
+	flags := root.PersistentFlags()
+	flags.StringVar(&s.bench, "bench", "bin/bench", "the binary to run")
+	flags.StringVar(&s.out, "out", filepath.Join("runs", "survey-"+time.Now().Format("20060102-150405")), "folder for the runs")
+	flags.IntVar(&s.jobs, "jobs", 2, "runs at a time")
+	flags.StringSliceVar(&s.only, "only", nil, "recipes to survey (default all)")
+	root.AddCommand(s.zooCommand(), s.faultsCommand(), s.gateCommand())
+	err := root.ExecuteContext(ctx)
+	if stop(); err != nil {
+		os.Exit(1)
+	}
+}
+
+// outcome is one finished run of one trial.
+type outcome struct {
+	results.Trial
+	// took is the time of the whole command.
+	took time.Duration
+}
+
+// execute runs bench and returns its exit code, which is not 2.
+func (s *survey) execute(ctx context.Context, args ...string) (int, error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, s.bench, args...)
+	cmd.Stderr = &stderr
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	err := cmd.Run()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && ctx.Err() == nil && (exit.ExitCode() == 1 || exit.ExitCode() == 3) {
+		return exit.ExitCode(), nil
+	}
+	if err != nil {
+		return 0, fmt.Errorf("bench %s: %w\n%s", strings.Join(args, " "), err, &stderr)
+	}
+	return 0, nil
+}
+
+// trial runs one trial into a folder of that name.
+func (s *survey) trial(ctx context.Context, name string, args ...string) (outcome, error) {
+	dir, start := filepath.Join(s.out, name), time.Now()
+	if _, err := s.execute(ctx, append([]string{"run", "--quiet", "--out", dir}, args...)...); err != nil {
+		return outcome{}, err
+	}
+	took := time.Since(start)
+	summary, err := results.Load(dir)
+	if err != nil {
+		return outcome{}, err
+	}
+	fmt.Fprintf(os.Stderr, "%s: %s in %.1f s\n", name, summary.Verdict, took.Seconds())
+	return outcome{summary.Trials[0], took}, nil
+}
+
+func (s *survey) group() *errgroup.Group {
+	var group errgroup.Group
+	group.SetLimit(s.jobs)
+	return &group
+}
+
+// printTable writes Markdown, ready for docs/.
+func printTable(header []string, rows [][]string) {
+	cells := func(texts []string) (row table.Row) {
+		for _, text := range texts {
+			row = append(row, text)
+		}
+		return row
+	}
+	t := table.NewWriter()
+	t.AppendHeader(cells(header))
+	for _, row := range rows {
+		t.AppendRow(cells(row))
+	}
+	fmt.Println(t.RenderMarkdown())
+}

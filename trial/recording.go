@@ -1,0 +1,191 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"lockbench/history"
+	"lockbench/nemesis"
+	"lockbench/results"
+	"lockbench/scenario"
+	"lockbench/workload"
+)
+
+// Reasons to cut a trial short that still leave it a verdict.
+var (
+	errInterrupted = errors.New("the run was interrupted")
+	errViolation   = errors.New("the trial was stopped after a violation")
+)
+
+const (
+	watchEvery = 100 * time.Millisecond
+	// lastChance is how long a trial that has already failed gets to drain.
+	lastChance = time.Second
+)
+
+// recording is a trial while its history is being written.
+type recording struct {
+	trial
+	site     *site
+	clients  *clients
+	plan     *nemesis.Plan
+	recorder *history.Recorder
+	analysis *results.Analysis
+
+	mu           sync.Mutex
+	stage        string
+	began, ended time.Time // the measured part
+}
+
+// record writes the whole history, and returns what spoiled it, if anything.
+func (r *recording) record(interrupt context.Context) error {
+	ctx, stop := context.WithCancelCause(context.WithoutCancel(interrupt))
+	defer stop(nil)
+	r.enter("opening clients")
+	metering, stopMeter := context.WithCancel(context.Background())
+	var background sync.WaitGroup
+	background.Go(func() { workload.MeterStalls(metering, r.recorder) })
+	background.Go(func() { stop(r.watch(ctx, interrupt)) })
+
+	cause := r.drive(ctx)
+	if ctx.Err() != nil {
+		cause = context.Cause(ctx)
+	}
+	stop(nil)
+	r.clients.Silence()
+	stopMeter()
+	background.Wait()
+
+	if cause == nil {
+		r.note(history.End, history.OK, nil)
+		return nil
+	}
+	r.note(history.End, history.Info, &history.Detail{Error: cause.Error()})
+	if errors.Is(cause, errInterrupted) || errors.Is(cause, errViolation) || errors.Is(cause, workload.ErrStuck) {
+		return nil
+	}
+	return cause
+}
+
+// drive takes the workers from warm-up to the probe.
+func (r *recording) drive(ctx context.Context) error {
+	if err := r.clients.Start(ctx); err != nil {
+		return err
+	}
+	r.enter("warming up")
+	sleepUntil(ctx, time.Now().Add(r.Scenario.Warmup))
+	if err := r.measure(ctx); err != nil {
+		return err
+	}
+	r.enter("draining")
+	if err := r.clients.Drain(ctx); err != nil {
+		return err
+	}
+	r.enter("probing")
+	return r.clients.Probe(ctx, r.clients.patience)
+}
+
+func (r *recording) measure(ctx context.Context) error {
+	sampler := &sampler{recording: r}
+	sampler.sample(ctx)
+	cpu := startCPUMeter()
+	r.note(history.Measure, history.Invoke, nil)
+	deadline := time.Now().Add(r.Scenario.Duration)
+	r.update(func() { r.stage, r.began = "", time.Now() })
+
+	sampling, stopSampling := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	background.Go(func() { sampler.run(sampling) })
+	err := r.plan.Run(ctx, r.site.cluster, r.clients, r.clients.journal, deadline)
+	if err == nil {
+		sleepUntil(ctx, deadline)
+	}
+	stopSampling()
+	background.Wait()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	r.note(history.Measure, history.OK, &history.Detail{CPU: cpu.read()})
+	r.update(func() { r.ended = time.Now() })
+	sampler.sample(ctx)
+	return err
+}
+
+// watch reports progress, and returns the first reason to stop the trial.
+func (r *recording) watch(ctx, interrupt context.Context) error {
+	ticker := time.NewTicker(watchEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return nil
+		case <-interrupt.Done():
+			return errInterrupted
+		case <-r.recorder.Failed():
+			return r.recorder.Close()
+		case err := <-r.site.died():
+			return err
+		case err := <-r.clients.Failed():
+			return err
+		case err := <-r.clients.broken:
+			return err
+		}
+		var progress Progress
+		var overdue bool
+		r.update(func() {
+			progress = r.progress(r.stage)
+			if !r.began.IsZero() {
+				progress.Elapsed = time.Since(r.began)
+			}
+			overdue = progress.Elapsed > r.Scenario.Duration+lastChance
+			if !r.ended.IsZero() {
+				progress.Elapsed = r.ended.Sub(r.began)
+			}
+		})
+		progress.Live = r.analysis.Live()
+		r.report(progress)
+		if r.analysis.Failed() && (r.Scenario.FailFast || overdue) {
+			return errViolation
+		}
+	}
+}
+
+func (r *recording) enter(stage string) { r.update(func() { r.stage = stage }) }
+
+func (r *recording) update(edit func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	edit()
+}
+
+// note records an event that concerns the whole trial.
+func (r *recording) note(op history.Op, edge history.Type, detail *history.Detail) {
+	r.clients.journal.Record(history.Event{Worker: history.NoWorker, Op: op, Type: edge, Detail: detail})
+}
+
+func sleepUntil(ctx context.Context, moment time.Time) {
+	select {
+	case <-time.After(time.Until(moment)):
+	case <-ctx.Done():
+	}
+}
+
+// journal is the recorder, with error texts made fit to keep.
+type journal struct {
+	*history.Recorder
+	servers *scenario.Servers
+}
+
+// longestError keeps a recipe's error from outgrowing a line of the history.
+const longestError = 2000
+
+func (j journal) Record(event history.Event) int64 {
+	if event.Detail != nil && event.Detail.Error != "" {
+		text := j.servers.Blank(event.Detail.Error)
+		event.Detail.Error = text[:min(len(text), longestError)]
+	}
+	return j.Recorder.Record(event)
+}

@@ -1,0 +1,178 @@
+// Package trial runs a scenario: it starts the servers, sets the workload and
+// the nemesis going, and has the history judged while it is recorded.
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"lockbench/checker"
+	"lockbench/cluster"
+	"lockbench/cluster/docker"
+	"lockbench/cluster/local"
+	"lockbench/driver"
+	"lockbench/lock"
+	"lockbench/nemesis"
+	"lockbench/results"
+	"lockbench/scenario"
+)
+
+// Subject is a lock to put on trial.
+type Subject struct {
+	Name, Variant string
+	// Service is nil for a lock without servers, or with servers of the user's
+	// that lockbench does not know.
+	Service cluster.Service
+	// Factory opens clients in this process. If it is nil, all live in drivers.
+	Factory lock.Factory
+	// Drivers returns the commands to spread the workers over, and may put files
+	// in the folder. Beside a Factory they serve only the workers that are to be
+	// frozen or killed.
+	Drivers func(ctx context.Context, scratch string) ([]driver.Command, error)
+}
+
+// Series is the trials of one scenario, checked as far as can be done without
+// starting anything.
+type Series struct {
+	// Scenario has the runtime and the duration filled in.
+	Scenario scenario.Scenario
+	// OnProgress, if set, is called several times a second, one call at a time.
+	OnProgress func(Progress)
+
+	trials  []trial
+	faults  nemesis.Request
+	runtime cluster.Runtime   // nil where no server is started
+	servers *scenario.Servers // nil without --connect
+}
+
+// Progress is where a series has got to.
+type Progress struct {
+	// Trial counts from 1.
+	Trial, Trials int
+	Name, Stage   string
+	// Elapsed is the part of Duration that has been measured.
+	Elapsed, Duration time.Duration
+	results.Live
+}
+
+// Prepare lays the trials out. Each repetition has every trial once, and every
+// other one runs backwards, so that a machine that drifts favours none.
+func Prepare(ctx context.Context, s scenario.Scenario, subjects []Subject) (*Series, error) {
+	if err := s.Normalize(); err != nil {
+		return nil, err
+	}
+	if n := s.Repeat * len(s.Workers) * len(subjects); n > scenario.MaxTrials {
+		return nil, fmt.Errorf("the run would have %d trials; the limit is %d", n, scenario.MaxTrials)
+	}
+	series := &Series{Scenario: s}
+	series.faults, _ = nemesis.Parse(s.Nemesis) // Normalize has checked both
+	series.servers, _ = s.Servers()
+	for repeat := 1; repeat <= s.Repeat; repeat++ {
+		var round []trial
+		for _, workers := range s.Workers {
+			for _, subject := range subjects {
+				round = append(round, trial{Series: series, subject: subject, workers: workers, repeat: repeat, seed: s.Seed + int64(repeat-1)})
+			}
+		}
+		if repeat%2 == 0 {
+			slices.Reverse(round)
+		}
+		series.trials = append(series.trials, round...)
+	}
+	if err := series.draftPlans(); err != nil {
+		return nil, err
+	}
+	return series, series.chooseRuntime(ctx, subjects)
+}
+
+// draftPlans refuses the faults that cannot apply, and fits the duration to the rest.
+func (s *Series) draftPlans() (err error) {
+	var needs time.Duration
+	for i := range s.trials {
+		t := &s.trials[i]
+		if t.topology, err = t.layOut(); err != nil {
+			return fmt.Errorf("%s: %w", t.subject.Name, err)
+		}
+		if t.draft, err = t.plan(s.Scenario.Lease, true); err != nil {
+			return err
+		}
+		needs = max(needs, (t.draft.Needs() + time.Second - 1).Truncate(time.Second))
+	}
+	if s.Scenario.Duration == 0 {
+		s.Scenario.Duration = max(scenario.DefaultDuration, needs)
+	}
+	if s.Scenario.Duration < needs {
+		return fmt.Errorf("--duration %v is too short to try each fault once with a %v lease; give it %v or more, or leave it out",
+			s.Scenario.Duration, s.Scenario.Lease, needs)
+	}
+	return nil
+}
+
+// chooseRuntime picks one for all subjects, or their figures would not compare.
+func (s *Series) chooseRuntime(ctx context.Context, subjects []Subject) error {
+	subjects = slices.DeleteFunc(slices.Clone(subjects), func(subject Subject) bool { return subject.Service == nil })
+	if s.servers != nil || len(subjects) == 0 {
+		return nil
+	}
+	var lacks error
+	for _, runtime := range []cluster.Runtime{local.Runtime{}, docker.Runtime{Image: s.Scenario.Image, OnBuild: s.building}} {
+		_, isLocal := runtime.(local.Runtime)
+		if s.Scenario.Runtime != "" && s.Scenario.Runtime != runtime.Name() || isLocal && s.Scenario.Image != "" {
+			continue
+		}
+		var err error
+		for i := 0; i < len(subjects) && err == nil; i++ {
+			err = runtime.Check(ctx, subjects[i].Service.Software())
+		}
+		if err == nil {
+			s.runtime, s.Scenario.Runtime = runtime, runtime.Name()
+			return nil
+		}
+		lacks = errors.Join(lacks, err)
+	}
+	return lacks
+}
+
+func (s *Series) building(image string) {
+	s.report(Progress{Name: image, Stage: "building the image, once; this takes a minute"})
+}
+
+func (s *Series) report(p Progress) {
+	if s.OnProgress != nil {
+		s.OnProgress(p)
+	}
+}
+
+// Run runs the trials, each in a folder of its own within dir, and saves the
+// summary after each. It returns the summary also with an error, which says why
+// the series could not be finished. A trial that is interrupted is judged as far
+// as it got, and ends the series.
+func (s *Series) Run(ctx context.Context, dir string) (*results.Summary, error) {
+	summary := &results.Summary{Version: results.Version, Command: s.Scenario.Command()}
+	for i, t := range s.trials {
+		t.number, t.dir = i+1, filepath.Join(dir, t.name())
+		result, err := t.run(ctx)
+		if result != nil {
+			summary.Add(*result)
+		}
+		done := i == len(s.trials)-1 || s.Scenario.FailFast && summary.Verdict == checker.Fail
+		switch {
+		case err != nil:
+			err = errors.New(s.servers.Blank(fmt.Sprintf("%s: %v", t.name(), err)))
+			summary.Error = err.Error()
+		case !done:
+			// If the harness is killed, what it has saved must not read as a pass.
+			summary.Error = fmt.Sprintf("the run ended after %d of %d trials", i+1, len(s.trials))
+		default:
+			summary.Error = ""
+		}
+		if err = errors.Join(err, summary.Save(dir)); err != nil || done || ctx.Err() != nil {
+			return summary, err
+		}
+	}
+	return summary, nil
+}

@@ -1,0 +1,132 @@
+package trial
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+
+	"lockbench/cluster"
+	"lockbench/lock"
+	"lockbench/nemesis"
+)
+
+// site is the servers of one trial, and how its clients are to use them.
+type site struct {
+	// cluster is nil for a lock without servers.
+	cluster *cluster.Cluster
+	service cluster.Service
+	config  lock.Config
+	version string
+	// linked says that each client connects through a link of its own.
+	linked bool
+}
+
+// connectTimeout bounds each question to the user's own servers.
+const connectTimeout = 10 * time.Second
+
+// layOut says what the servers will be like, without starting any.
+func (t trial) layOut() (cluster.Topology, error) {
+	switch {
+	case t.servers != nil:
+		return cluster.Attach(nil, t.servers.Addrs, t.servers.Access, nil).Topology(), nil
+	case t.subject.Service != nil:
+		return t.subject.Service.Topology(t.Scenario.Nodes)
+	case t.Scenario.Latency > 0:
+		return cluster.Topology{}, errors.New("--latency cannot apply: this lock lives in one process, with no link")
+	default:
+		return cluster.Topology{About: "in one process", Durability: "in memory"}, nil
+	}
+}
+
+func (t trial) openSite(ctx context.Context) (_ *site, err error) {
+	topology, plan := t.topology, t.draft
+	s := &site{
+		service: t.subject.Service,
+		linked:  len(topology.Nodes) > 0 && (!plan.Empty() || t.Scenario.Latency > 0 || topology.Announces()),
+		config:  lock.Config{Lease: t.Scenario.Lease, Prefix: "lockbench_" + strings.ToLower(rand.Text()[:12])},
+	}
+	switch {
+	case t.servers != nil:
+		err = s.attach(ctx, t.servers.Addrs, t.servers.Access, t.servers.TLS)
+	case s.service != nil:
+		s.cluster, err = cluster.Start(ctx, s.service, t.runtime, cluster.Options{Nodes: t.Scenario.Nodes, Partitionable: plan.Uses(nemesis.Partition), LogDir: t.dir})
+	default:
+		return s, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	access := s.cluster.Topology().Access
+	s.config.Endpoints, s.config.Sentinel = s.cluster.Endpoints(), access.Sentinel
+	s.config.Username, s.config.Password, s.config.Database = access.Username, access.Password, access.Database
+	if err := s.ask(ctx); err != nil {
+		return nil, errors.Join(err, s.cluster.Close())
+	}
+	return s, nil
+}
+
+func (s *site) attach(ctx context.Context, addrs []string, access cluster.Access, secure *lock.TLS) error {
+	config, err := secure.Load()
+	if err != nil {
+		return err
+	}
+	for _, addr := range addrs {
+		conn, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, "tcp", addr)
+		if err != nil {
+			return fmt.Errorf("--connect: %w; check the address, and that the server is running", err)
+		}
+		_ = conn.Close()
+	}
+	s.cluster, s.config.TLS = cluster.Attach(s.service, addrs, access, config), secure
+	if secure != nil && s.linked {
+		// The clients dial loopback, but must verify the server behind it.
+		named := *secure
+		named.ServerName, _, _ = net.SplitHostPort(addrs[0])
+		s.config.TLS = &named
+	}
+	return nil
+}
+
+// ask learns the servers' version, and the lease that they really grant.
+func (s *site) ask(ctx context.Context) (err error) {
+	if s.service == nil {
+		return nil
+	}
+	// The user's servers need not tell their version.
+	status, _ := s.cluster.Status(ctx, 0)
+	s.version = status.Version
+	if adjuster, ok := s.service.(cluster.LeaseAdjuster); ok {
+		ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+		defer cancel()
+		s.config.Lease, err = adjuster.EffectiveLease(ctx, s.cluster.Endpoint(0), s.config.Lease)
+	}
+	return err
+}
+
+func (s *site) died() <-chan error {
+	if s.cluster == nil {
+		return nil
+	}
+	return s.cluster.Died()
+}
+
+// close stops our servers, or removes what the trial stored on the user's.
+func (s *site) close() error {
+	if s.cluster == nil {
+		return nil
+	}
+	if sweeper, ok := s.service.(cluster.Sweeper); ok && s.cluster.Nodes == nil {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+		defer cancel()
+		for node := range s.config.Endpoints {
+			if err := sweeper.Sweep(ctx, s.cluster.Endpoint(node), s.config.Prefix); err != nil {
+				return fmt.Errorf("remove %s from %s: %w", s.config.Prefix, s.config.Endpoints[node], err)
+			}
+		}
+	}
+	return s.cluster.Close()
+}

@@ -1,0 +1,115 @@
+package trial
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"lockbench/cluster"
+	"lockbench/history"
+	"lockbench/nemesis"
+	"lockbench/results"
+	"lockbench/workload"
+)
+
+// trial is one lock with one number of workers, once.
+type trial struct {
+	*Series
+	subject         Subject
+	workers, repeat int
+	seed            int64
+	number          int
+	dir             string
+	topology        cluster.Topology
+	// draft is the plan before the servers have granted a lease and the drivers
+	// have shown whether signals reach them.
+	draft *nemesis.Plan
+}
+
+func (t trial) name() string {
+	name := t.subject.Name
+	if t.subject.Variant != "" {
+		name += "-" + t.subject.Variant
+	}
+	return fmt.Sprintf("%s-%dw-%d", name, t.workers, t.repeat)
+}
+
+func (t trial) plan(lease time.Duration, processes bool) (*nemesis.Plan, error) {
+	setting := nemesis.Setting{Topology: t.topology, OwnServers: t.servers == nil, Processes: processes, Workers: t.workers, Lease: lease}
+	plan, err := t.faults.Plan(setting, t.seed)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", t.subject.Name, err)
+	}
+	return plan, nil
+}
+
+// run tells the whole trial. One that the harness, a server or a driver spoiled
+// has an error and no result: the lock is not to be blamed for it.
+func (t trial) run(ctx context.Context) (result *results.Trial, err error) {
+	t.report(t.progress("starting servers"))
+	if err := os.Mkdir(t.dir, 0o755); err != nil {
+		return nil, err
+	}
+	site, err := t.openSite(ctx)
+	if err != nil {
+		return nil, interruptedOr(ctx, err)
+	}
+	defer func() { err = errors.Join(err, site.close()) }()
+
+	clients, err := t.newClients(ctx, site)
+	if err != nil {
+		return nil, interruptedOr(ctx, err)
+	}
+	defer func() {
+		if broken := clients.close(); broken != nil {
+			result, err = nil, broken // what else went wrong followed from it
+		}
+	}()
+
+	plan, err := t.plan(site.config.Lease, clients.signalsReach())
+	if err != nil {
+		return nil, err
+	}
+	header := t.header(site, plan)
+	analysis := results.NewAnalysis(header)
+	recorder, err := history.NewRecorder(filepath.Join(t.dir, results.HistoryFile), header, analysis.Feed)
+	if err != nil {
+		return nil, err
+	}
+	clients.attach(t.load(), journal{recorder, t.servers})
+
+	r := &recording{trial: t, site: site, clients: clients, plan: plan, recorder: recorder, analysis: analysis}
+	spoiled := cmp.Or(r.record(ctx), recorder.Close())
+	unruly := clients.Pool.Close()
+	if spoiled != nil {
+		return nil, spoiled
+	}
+	finished, err := analysis.Finish(t.dir)
+	if err != nil {
+		return nil, err
+	}
+	return &finished, unruly
+}
+
+func interruptedOr(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return fmt.Errorf("%w before this trial began", errInterrupted)
+	}
+	return err
+}
+
+func (t trial) progress(stage string) Progress {
+	return Progress{Trial: t.number, Trials: len(t.trials), Name: t.name(), Stage: stage, Duration: t.Scenario.Duration}
+}
+
+func (t trial) load() workload.Load {
+	s := t.Scenario
+	return workload.Load{
+		Workers: t.workers, Keys: s.Keys, Zipf: s.KeyChoice == "zipf",
+		Hold: s.Hold, Think: s.Think, Rate: s.Rate, Timeout: s.Timeout, Seed: t.seed,
+	}
+}
