@@ -90,6 +90,17 @@ func TestOnlyTheWindowIsMeasured(t *testing.T) {
 	near(t, "the handoff", got.HandoffNS.Max, 10)
 }
 
+func TestWaitsCutByTheWarmUpDoNotLowerTheMedian(t *testing.T) {
+	var s script
+	s.window(1000, 3000)
+	for worker := range 3 {
+		s.cycle(worker, 500, 1010+int64(worker)*10, 1011+int64(worker)*10)
+	}
+	s.cycle(0, 1100, 1600, 1601)
+	got, _ := s.measure(history.Load{})
+	near(t, "the median wait", got.AcquireNS.P50, 500)
+}
+
 func TestAWaitThatNeverEndsShows(t *testing.T) {
 	var s script
 	s.add(0, history.NoWorker, history.Measure, history.Invoke) // Cut short, so there is no end.

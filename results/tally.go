@@ -32,27 +32,28 @@ func latencyOf(count int64, at func(percentile float64) int64) Latency {
 // tally gathers the samples of calm times, or of those under faults.
 type tally struct {
 	ns, grants int64
-	// unserved holds how long the waits that got no grant had lasted.
-	acquire, unserved, release, handoff histogram
+	// partial holds the waits of which only a part was measured: those that got
+	// no grant, and those that began in the warm-up.
+	acquire, partial, release, handoff histogram
 }
 
 func newTally() *tally {
-	return &tally{acquire: newHistogram(3), unserved: newHistogram(3), release: newHistogram(3), handoff: newHistogram(3)}
+	return &tally{acquire: newHistogram(3), partial: newHistogram(3), release: newHistogram(3), handoff: newHistogram(3)}
 }
 
 func (t *tally) plus(other *tally) *tally {
 	return &tally{
 		ns: t.ns + other.ns, grants: t.grants + other.grants,
-		acquire: t.acquire.plus(other.acquire), unserved: t.unserved.plus(other.unserved),
+		acquire: t.acquire.plus(other.acquire), partial: t.partial.plus(other.partial),
 		release: t.release.plus(other.release), handoff: t.handoff.plus(other.handoff),
 	}
 }
 
-// waits gives the number of waits and their percentiles. A wait with no grant
-// would have lasted at least as long as it did, so it may raise a percentile
-// but never lowers one: giving up early does not make a lock look fast.
+// waits gives the number of waits and their percentiles. A partial wait is only
+// a lower bound, so it may raise a percentile but never lowers one: giving up
+// early does not make a lock look fast.
 func (t *tally) waits() (count int64, at func(percentile float64) int64) {
-	all := t.acquire.plus(t.unserved)
+	all := t.acquire.plus(t.partial)
 	return all.TotalCount(), func(p float64) int64 { return max(t.acquire.ValueAtPercentile(p), all.ValueAtPercentile(p)) }
 }
 
@@ -85,7 +86,7 @@ func (m *meter) writeHistograms(w io.Writer) error {
 		histogram
 	}{
 		{"acquire-calm", m.calm.acquire}, {"acquire-faults", m.faulty.acquire},
-		{"unserved-calm", m.calm.unserved}, {"unserved-faults", m.faulty.unserved},
+		{"partial-calm", m.calm.partial}, {"partial-faults", m.faulty.partial},
 		{"release-calm", m.calm.release}, {"release-faults", m.faulty.release},
 		{"handoff-calm", m.calm.handoff}, {"handoff-faults", m.faulty.handoff},
 	} {

@@ -74,8 +74,10 @@ func (m *meter) grant(w *worker, key string) {
 	delete(m.released, key)
 	if w.waiting {
 		m.timeline.grant(m.now, m.now-w.wantedAt)
-		if start, measured := m.measured(w.wantedAt); measured {
+		if start, measured := m.measured(w.wantedAt); measured && start == w.wantedAt {
 			m.tallySince(start).acquire.record(m.now - start)
+		} else if measured {
+			m.tallySince(start).partial.record(m.now - start)
 		}
 		// If the worker came only after the release, the key lay idle.
 		if wasReleased && w.askedAt <= releasedAt && releasedAt >= m.from && releasedAt <= m.until {
@@ -106,7 +108,7 @@ func (m *meter) giveUp(w *worker) {
 	}
 	if start, measured := m.measured(w.wantedAt); measured && end >= start {
 		m.attempts.Unserved++
-		m.tallySince(start).unserved.record(end - start)
+		m.tallySince(start).partial.record(end - start)
 	}
 	w.waiting, w.acquiring = false, false
 }
