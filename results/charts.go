@@ -113,17 +113,18 @@ func (m *meter) writeCharts(w io.Writer, workers int) error {
 	return json.NewEncoder(w).Encode(charts)
 }
 
-// curveOf goes as far into the tail as count samples can tell.
+// curveOf goes as far into the tail as count samples can tell, and ends at the
+// longest of them.
 func curveOf(count int64, at func(percentile float64) int64) []Percentile {
 	const pointsPerNine = 10
 	var curve []Percentile
 	for i := 1; count > 0; i++ {
 		nines := float64(i) / pointsPerNine
 		beyond := math.Pow(10, -nines)
-		curve = append(curve, Percentile{nines, at(100 * (1 - beyond))})
 		if beyond*float64(count) < 1 {
-			break
+			return append(curve, Percentile{nines, at(100)})
 		}
+		curve = append(curve, Percentile{nines, at(100 * (1 - beyond))})
 	}
 	return curve
 }

@@ -107,9 +107,11 @@ func TestAWaitThatNeverEndsShows(t *testing.T) {
 	s.cycle(0, 0, 1, 2)
 	s.add(10, 1, history.Acquire, history.Invoke)
 	s.add(4010, history.NoWorker, history.Tick, history.Info)
-	got, _ := s.measure(history.Load{})
+	got, m := s.measure(history.Load{})
 	near(t, "p99", got.AcquireNS.P99, 4000)
 	near(t, "the window", got.MeasuredNS, 4010)
+	curve := curveOf(m.calm.waits())
+	near(t, "the end of the percentile curve", curve[len(curve)-1].NS, 4000)
 	if want := (Attempts{NeverReturned: 1, Unserved: 1}); got.Attempts != want {
 		t.Errorf("got %+v", got.Attempts)
 	}

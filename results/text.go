@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 
 	"lockbench/checker"
 	"lockbench/results/internal/words"
@@ -70,23 +69,6 @@ func writeLines(page *words.Page, lines []string) {
 	for _, line := range lines {
 		page.Paragraph("", "  ", line)
 	}
-}
-
-// Table gives the coverage of each kind of fault, as text.
-func (o Ordeal) Table() words.Grid {
-	table := words.Grid{Header: []string{"fault", "confirmed"}}
-	for _, phase := range Phases {
-		table.Header = append(table.Header, string(phase))
-	}
-	table.Header = append(table.Header, "granted again")
-	for _, c := range o.Coverage {
-		row := []string{c.Kind, fmt.Sprintf("%d/%d", c.Confirmed, c.Applied)}
-		for _, phase := range Phases {
-			row = append(row, strconv.Itoa(c.Phases[phase]))
-		}
-		table.Rows = append(table.Rows, append(row, c.Recovery()))
-	}
-	return table
 }
 
 func writeFaults(page *words.Page, s *Summary) {

@@ -80,7 +80,7 @@ func TestAPassClaimsOnlyWhatWasChecked(t *testing.T) {
 	passed := trial("a", checker.Pass, 1)
 	passed.Checks[checker.Fencing] = checker.Result{Verdict: checker.Skipped, Gates: true, Reason: "no tokens"}
 	passed.Checks[checker.Progress] = checker.Result{Verdict: checker.Fail}
-	passed.Untried = []string{"kill"}
+	passed.Untried, passed.Nemesis = []string{"kill"}, []string{"pause", "delay"}
 	passed.Faults = []Fault{{FaultDetail: history.FaultDetail{Kind: "pause", Phases: Phases[:3]}, Confirmed: true, RecoveryNS: new(int64(5e6))}}
 	passed.Coverage = coverageOf(passed.Faults)
 	passed.Load.Hold, passed.CPU = "0s", &history.CPU{Harness: 0.6, Machine: 0.95}
@@ -89,5 +89,5 @@ func TestAPassClaimsOnlyWhatWasChecked(t *testing.T) {
 	says(t, text(t, &Summary{Trials: []Trial{passed}}, Style{}),
 		"PASS: exclusion held, under 1 confirmed fault.", "progress failed, with 1 violation, but does not gate",
 		"fencing check was skipped: no tokens", "pause 1/1 1 1 1 0 in 5.00ms", "Not tried: kill", "no fault hit: releasing",
-		"hold of 0", "was the bottleneck", "other clients")
+		"never applied: delay.", "hold of 0", "was the bottleneck", "other clients")
 }

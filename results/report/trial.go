@@ -152,7 +152,7 @@ func witnessChart(w checker.Witness, faults []results.Fault) *lanes {
 		if span.Token != 0 {
 			title += fmt.Sprint(" with token ", span.Token)
 		}
-		l.add(span.Worker, x.band(at(span.StartNS), at(span.EndNS), class, title))
+		l.add("worker "+span.Worker, x.band(at(span.StartNS), at(span.EndNS), class, title))
 	}
 	for _, f := range faults {
 		if at(f.EndNS) >= x.low && at(f.StartNS) <= x.high {

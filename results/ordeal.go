@@ -1,0 +1,118 @@
+package results
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"lockbench/history"
+	"lockbench/results/internal/words"
+)
+
+// Ordeal sums up the faults that one lock went through in all its trials.
+type Ordeal struct {
+	Lock string
+	// Sentence says how many were confirmed, and how long workers waited.
+	Sentence string
+	Coverage []Coverage
+}
+
+// Ordeals has an entry for each lock that had faults.
+func (s *Summary) Ordeals() []Ordeal {
+	var ordeals []Ordeal
+	for _, trials := range groupBy(s.all(), (*Trial).Lock) {
+		faults, confirmed := faultsOf(trials), 0
+		if len(faults) == 0 {
+			continue
+		}
+		o := Ordeal{Lock: trials[0].Lock(), Coverage: coverageOf(faults)}
+		for _, c := range o.Coverage {
+			confirmed += c.Confirmed
+		}
+		o.Sentence = fmt.Sprintf("%d of %s confirmed.", confirmed, words.Plural(len(faults), "fault"))
+		var worst Latency
+		for _, t := range trials {
+			worst.P99, worst.Max = max(worst.P99, t.AcquireNS.P99), max(worst.Max, t.AcquireNS.Max)
+		}
+		if worst.Max > 0 {
+			o.Sentence += fmt.Sprintf(" Faults included, p99 reached %s and the longest wait %s.",
+				words.Duration(float64(worst.P99)), words.Duration(float64(worst.Max)))
+		}
+		ordeals = append(ordeals, o)
+	}
+	return ordeals
+}
+
+func faultsOf(trials []*Trial) []Fault {
+	var faults []Fault
+	for _, t := range trials {
+		faults = append(faults, t.Faults...)
+	}
+	return faults
+}
+
+// Recovery says in words how long the lock took to be granted again.
+func (c Coverage) Recovery() string {
+	var parts []string
+	if r := c.RecoveryNS; r != nil {
+		switch {
+		case r.Max == 0:
+			parts = append(parts, "at once")
+		case r.Median == r.Max:
+			parts = append(parts, "in "+words.Duration(float64(r.Max)))
+		default:
+			parts = append(parts, "in "+words.Duration(float64(r.Median)), "at worst "+words.Duration(float64(r.Max)))
+		}
+	}
+	if c.Unrecovered > 0 {
+		parts = append(parts, "never after "+words.Plural(c.Unrecovered, "fault"))
+	}
+	if len(parts) == 0 {
+		return words.Unmeasured
+	}
+	return strings.Join(parts, ", ")
+}
+
+// NotTried says which kinds of fault each lock was spared, and which phases no
+// fault hit.
+func (s *Summary) NotTried() []string {
+	lines := map[string][]string{}
+	for _, trials := range groupBy(s.all(), (*Trial).Lock) {
+		lock := trials[0].Lock()
+		if untried := trials[0].Untried; len(untried) > 0 {
+			lines[lock] = append(lines[lock], "Not tried: "+strings.Join(untried, ", ")+".")
+		}
+		faults := faultsOf(trials)
+		unreached := slices.DeleteFunc(slices.Clone(trials[0].Nemesis), func(asked string) bool {
+			return slices.ContainsFunc(faults, func(f Fault) bool { return asked == f.Kind || asked == f.Name() })
+		})
+		if len(unreached) > 0 {
+			lines[lock] = append(lines[lock], "Asked for but never applied: "+strings.Join(unreached, ", ")+".")
+		}
+		missed := slices.DeleteFunc(slices.Clone(Phases), func(p history.Phase) bool {
+			return slices.ContainsFunc(faults, func(f Fault) bool { return f.Confirmed && slices.Contains(f.Phases, p) })
+		})
+		if len(faults) > 0 && len(missed) > 0 {
+			lines[lock] = append(lines[lock], "Phases that no fault hit: "+words.List(missed)+".")
+		}
+	}
+	return s.byLock(false, func(t *Trial) []string { return lines[t.Lock()] })
+}
+
+// Table gives the coverage of each kind of fault, as text.
+func (o Ordeal) Table() words.Grid {
+	table := words.Grid{Header: []string{"fault", "confirmed"}}
+	for _, phase := range Phases {
+		table.Header = append(table.Header, string(phase))
+	}
+	table.Header = append(table.Header, "granted again")
+	for _, c := range o.Coverage {
+		row := []string{c.Kind, fmt.Sprintf("%d/%d", c.Confirmed, c.Applied)}
+		for _, phase := range Phases {
+			row = append(row, strconv.Itoa(c.Phases[phase]))
+		}
+		table.Rows = append(table.Rows, append(row, c.Recovery()))
+	}
+	return table
+}
