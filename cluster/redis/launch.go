@@ -83,8 +83,9 @@ func (c *config) sentinel(p cluster.Placement) {
 	c.set("sentinel announce-port", self.Port())
 	c.set("sentinel monitor", primaryName, primary.Addr(), primary.Port(), sentinels/2+1)
 	c.set("sentinel down-after-milliseconds", primaryName, downAfter.Milliseconds())
+	// A promotion is given up after this time, and may take a second to be seen.
 	// A split vote is tried again after twice this time.
-	c.set("sentinel failover-timeout", primaryName, downAfter.Milliseconds())
+	c.set("sentinel failover-timeout", primaryName, 2*downAfter.Milliseconds())
 	c.set("sentinel parallel-syncs", primaryName, sentinels)
 	for i, node := range p.Topology.Nodes {
 		switch peer := p.Peers[i][port]; {

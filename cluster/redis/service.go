@@ -90,7 +90,7 @@ func (s Service) Topology(nodes int) (cluster.Topology, error) {
 	t.About = fmt.Sprintf("primary, %d replicas, %d Sentinels", nodes-1, nodes)
 	t.Durability += ", asynchronous replication"
 	t.Settings["down-after-milliseconds"] = strconv.FormatInt(downAfter.Milliseconds(), 10)
-	t.Failover = 2 * downAfter
+	t.Failover = 3 * downAfter
 	t.Access.Sentinel = primaryName
 	return t, nil
 }
