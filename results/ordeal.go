@@ -56,13 +56,12 @@ func faultsOf(trials []*Trial) []Fault {
 func (c Coverage) Recovery() string {
 	var parts []string
 	if r := c.RecoveryNS; r != nil {
-		switch {
-		case r.Max == 0:
-			parts = append(parts, "at once")
-		case r.Median == r.Max:
-			parts = append(parts, "in "+words.Duration(float64(r.Max)))
-		default:
-			parts = append(parts, "in "+words.Duration(float64(r.Median)), "at worst "+words.Duration(float64(r.Max)))
+		parts = []string{"at once"}
+		if r.Median > 0 {
+			parts[0] = "in " + words.Duration(float64(r.Median))
+		}
+		if r.Max > r.Median {
+			parts = append(parts, "at worst "+words.Duration(float64(r.Max)))
 		}
 	}
 	if c.Unrecovered > 0 {
@@ -93,7 +92,8 @@ func (s *Summary) NotTried() []string {
 		missed := slices.DeleteFunc(slices.Clone(Phases), func(p history.Phase) bool {
 			return slices.ContainsFunc(faults, func(f Fault) bool { return f.Confirmed && slices.Contains(f.Phases, p) })
 		})
-		if len(faults) > 0 && len(missed) > 0 {
+		// Only our own nemesis records what a fault hit.
+		if len(trials[0].Nemesis) > 0 && len(missed) > 0 {
 			lines[lock] = append(lines[lock], "Phases that no fault hit: "+words.List(missed)+".")
 		}
 	}

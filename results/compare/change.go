@@ -143,8 +143,8 @@ const widest = 0.8
 // margin, at which identical code passes nearly always.
 func enoughRepeats(repeats int, width, margin float64) int {
 	const most = 100
-	factor := math.Pow(2*width/margin, 2)
-	return max(2*repeats, int(min(math.Ceil(float64(repeats)*factor), most)))
+	tooWide := 2 * width / margin
+	return max(2*repeats, int(min(math.Ceil(float64(repeats)*tooWide*tooWide), most)))
 }
 
 func (r rule) logs(values []float64) []float64 {
