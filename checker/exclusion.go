@@ -8,6 +8,7 @@ import "fmt"
 type overlaps struct {
 	earlier, later *hold
 	rival          *hold   // set when the hold after it ends first
+	nearRival      *hold   // one that ended so soon that, by the skew, it may have come first
 	awaiting       []*hold // ended holds whose rival it is
 	shared         bool    // another hold has pointed to it, so it is not reused
 
@@ -55,31 +56,26 @@ func (c *Checker) leave(k *key, h *hold) {
 	}
 	if earlier != nil {
 		earlier.later = later
-		if c.betterRival(earlier, h) {
+		switch {
+		case earlier.rival != nil:
+		case h.knownUntil()-earlier.start.time > c.skew:
 			earlier.rival = h
+		case earlier.nearRival == nil && h.end.time > earlier.start.time:
+			earlier.nearRival = h
 		}
 	}
 	for _, ended := range h.awaiting {
 		c.judge(k, ended, h)
 	}
-	switch {
-	case later != nil && (h.rival == nil || !c.surelyAfter(h, h.rival)):
-		later.awaiting = append(later.awaiting, h)
-	case h.rival != nil:
-		c.judge(k, h, h.rival)
+	if h.nearRival != nil {
+		c.judge(k, h, h.nearRival)
 	}
-	h.earlier, h.later, h.rival, h.awaiting = nil, nil, nil, nil
-}
-
-// betterRival says whether a hold that has just ended should replace the rival
-// of the open hold before it, which ended sooner.
-func (c *Checker) betterRival(open, ended *hold) bool {
-	return open.rival == nil || !c.surelyAfter(open, open.rival) && ended.knownUntil() >= open.rival.knownUntil()
-}
-
-// surelyAfter says whether a later hold cannot have ended before h began.
-func (c *Checker) surelyAfter(h, later *hold) bool {
-	return later.knownUntil()-h.start.time > c.skew
+	if h.rival != nil {
+		c.judge(k, h, h.rival)
+	} else if later != nil {
+		later.awaiting = append(later.awaiting, h)
+	}
+	h.earlier, h.later, h.rival, h.nearRival, h.awaiting = nil, nil, nil, nil, nil
 }
 
 // knownUntil is the last time at which the worker is known to have held.

@@ -43,7 +43,7 @@ func (c *Checker) findHangs() {
 func (c *Checker) findHang(k *key) {
 	free, now := max(k.freeSince, c.faults.calmSince), c.now.time
 	if now-free <= c.bound() || c.lease == 0 || !k.unserved() || c.faults.active() ||
-		k.reportedAt >= max(free, c.stalls.longEndedAt) {
+		k.reportedAt > max(free, c.stalls.longEndedAt) {
 		return
 	}
 	for cl := k.oldestWant; cl != nil; cl = cl.newer {

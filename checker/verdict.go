@@ -17,7 +17,10 @@ func (c *Checker) Finish() Report {
 	if c.trial != nil {
 		c.endHolds(historyEnded)
 	} else {
+		// These holds outlast the log, so its last grant does not merely touch them.
+		c.now.time++
 		c.endHolds(unlogged)
+		c.now.time--
 	}
 	c.settle(math.MaxInt64)
 

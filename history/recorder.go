@@ -40,13 +40,17 @@ func NewRecorder(path string, header Header, sink func([]Event)) (*Recorder, err
 	if err != nil {
 		return nil, fmt.Errorf("start the history: %w", err)
 	}
+	return startRecorder(out, sink), nil
+}
+
+func startRecorder(out *writer, sink func([]Event)) *Recorder {
 	r := &Recorder{
 		start: time.Now(), line: 1,
 		wake: make(chan struct{}, 1), failed: make(chan struct{}), done: make(chan struct{}),
 	}
 	r.room.L = &r.mu
 	go r.drain(out, sink)
-	return r, nil
+	return r
 }
 
 // Now returns the time on the history's clock.

@@ -60,19 +60,21 @@ func (s *splitter) next() (entry []byte, line int, err error) {
 	}
 }
 
+// readMap leaves out what nested collections contain. It plays no part in the
+// check, and Clojure prints things there that are not EDN.
 func (s *splitter) readMap() error {
 	s.entry = append(s.entry[:0], '{')
 	var escaped, quoted, comment bool
-	for depth := 1; depth > 0; {
+	for depth, size := 1, 0; depth > 0; size++ {
 		c, err := s.read()
 		if errors.Is(err, io.EOF) {
 			return io.ErrUnexpectedEOF
 		} else if err != nil {
 			return err
 		}
-		s.entry = append(s.entry, c)
+		outermost := depth == 1
 		switch {
-		case len(s.entry) > history.MaxLineBytes:
+		case size > history.MaxLineBytes:
 			return fmt.Errorf("the entry is longer than the limit of %d bytes", history.MaxLineBytes)
 		case comment:
 			comment = c != '\n'
@@ -88,6 +90,9 @@ func (s *splitter) readMap() error {
 			}
 		case c == '}' || c == ']' || c == ')':
 			depth--
+		}
+		if outermost || depth == 1 {
+			s.entry = append(s.entry, c)
 		}
 	}
 	return nil

@@ -1,0 +1,101 @@
+package checker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"lockbench/history"
+)
+
+// log writes an application's lines from steps such as "1.250 web acquire".
+func log(steps ...string) string {
+	var text strings.Builder
+	for _, step := range steps {
+		f := strings.Fields(step)
+		fmt.Fprintf(&text, `{"time":"2026-01-02T15:04:0%sZ","worker":"%s","op":%q,"type":"ok","key":"job"}`+"\n", f[0], f[1], f[2])
+	}
+	return text.String()
+}
+
+func TestProductionLogs(t *testing.T) {
+	first := log("1.000 w acquire", "2.000 w release")
+	for _, c := range []struct {
+		name  string
+		hosts []string
+		want  Verdict
+		why   string
+	}{
+		{"in turn", []string{first, log("2.010 w acquire", "3.000 w release")}, Pass, ""},
+		{"within the skew", []string{first, log("1.960 w acquire", "3.000 w release")}, Inconclusive, "within the skew"},
+		{"beyond it, with one name on two hosts", []string{first, log("1.900 w acquire", "3.000 w release")}, Fail, ""},
+		{"the first end is missing", []string{log("0.500 w acquire"), first}, Inconclusive, "not in the log"},
+		{"both ends are missing", []string{log("0.500 w acquire"), log("1.500 w acquire")}, Inconclusive, "not in the log"},
+		{"the second end is missing", []string{first, log("1.500 w acquire")}, Fail, ""},
+		{"a missing end hides no other overlap", []string{log("0.500 w acquire"), first, log("1.500 w acquire", "1.600 w release")}, Fail, ""},
+		{"granted twice", []string{log("1.000 w acquire", "2.000 w acquire", "3.000 w release")}, Inconclusive, "not in the log"},
+		{"a start in mid-hold", []string{log("0.500 w release"), first}, Pass, ""},
+		{"a log that starts later", []string{log("3.000 w release"), first}, Pass, ""},
+		{"a grant during that hold", []string{log("1.000 v acquire", "2.000 v release", "3.000 w release")}, Inconclusive, "own grant is not in the log"},
+		{"an end in mid-hold", []string{first, log("3.000 w acquire")}, Pass, ""},
+		{"lines a little out of order", []string{log("1.000 v acquire", "2.010 w acquire", "2.000 v release", "3.000 w release")}, Pass, ""},
+		{"empty", []string{""}, Inconclusive, "nothing was granted"},
+		{"cut off", []string{first + `{"time":"2026-`}, Inconclusive, "cut off"},
+	} {
+		r := checkText(t, Options{Skew: 50 * time.Millisecond}, c.hosts...)
+		if r.Verdict != c.want || !strings.Contains(strings.Join(r.Doubts, "\n"), c.why) {
+			t.Errorf("%s: got %s %q", c.name, r.Verdict, r.Doubts)
+		}
+	}
+	if r := checkText(t, Options{Require: []string{Fencing}}, first); r.Verdict != Inconclusive {
+		t.Errorf("a required check with nothing to judge gives %s", r.Verdict)
+	}
+}
+
+func TestACutOffTrialNeverPasses(t *testing.T) {
+	legal := encode(trialHeader(2), script(handoff+"4 - end"))
+	for size := range len(legal) - 1 {
+		if r := checkText(t, Options{}, string(legal[:size])); r.Verdict != Inconclusive {
+			t.Fatalf("cut at %d of %d bytes: %s", size, len(legal), r.Verdict)
+		}
+	}
+	illegal := encode(trialHeader(2), script("0 0 grant; 1 1 grant; 2 0 release; 3 1 release"))
+	if r := checkText(t, Options{}, string(illegal[:len(illegal)-9])); r.Verdict != Fail {
+		t.Errorf("a violation before the cut gives %s", r.Verdict)
+	}
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	text := log(`1.000 <img/src=x>\u001b[2J acquire`, "1.500 v acquire", `2.000 <img/src=x>\u001b[2J release`, "3.000 v release")
+	r := checkText(t, Options{}, strings.ReplaceAll(text, "job", `</script><img>\n`+strings.Repeat("k", 500_000)))
+	w := r.Checks[Exclusion].Witnesses[0]
+	if shown := w.Summary + strings.Join(w.Lines, ""); strings.ContainsAny(shown, "\x1b\n") || len(shown) > 1000 {
+		t.Errorf("the witness is %.2000q", shown)
+	}
+	// The page is given JSON, in which < is \u003c, and it shows a state as HTML.
+	page := string(r.Visualization)
+	if strings.Contains(page, "<img") || !strings.Contains(page, `held by worker \u0026#34;\u0026lt;img`) || len(page) > 1e6 {
+		t.Errorf("the page of %d bytes does not escape the names", len(page))
+	}
+}
+
+func TestObserverAndCancellation(t *testing.T) {
+	events := script(handoff + "4 - end")
+	paths := []string{save(t, "history.jsonl", encode(trialHeader(2), events))}
+	workers, seen := 0, 0
+	_, err := CheckFiles(t.Context(), paths, Options{}, func(h history.Header) func([]history.Event) {
+		workers = h.Trial.Workers
+		return func(batch []history.Event) { seen += len(batch) }
+	})
+	if err != nil || workers != 2 || seen != len(events) {
+		t.Errorf("saw %d workers and %d of %d events: %v", workers, seen, len(events), err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := CheckFiles(ctx, paths, Options{}, nil); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
