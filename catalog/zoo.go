@@ -30,7 +30,7 @@ func Zoo() []Recipe {
 	return append(zoo,
 		Recipe{
 			Name: "bug-redis-failover", About: "fails over to a replica that may never have got the grant",
-			Service: redisservice.Service{Durable: true, Nodes: 3}, New: redis.NewFenced, Defect: &Defect{checker.Exclusion, "redis-fenced"},
+			Service: redisservice.Service{Durable: true, Nodes: 3}, New: redis.NewFenced, Defect: &Defect{checker.Fencing, "redis-fenced"},
 		},
 		Recipe{
 			Name: "bug-redis-amnesia", About: "keeps locks and tokens on a server that forgets them in a restart",

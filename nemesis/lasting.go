@@ -32,8 +32,7 @@ func (r *runner) lasting(ctx context.Context, s scene) error {
 	if err != nil {
 		return err
 	}
-	staged := s.held || len(c.victims) > 0
-	if staged {
+	if s.held || len(c.victims) > 0 {
 		if err := r.stage(ctx, c); err != nil {
 			return err
 		}
@@ -58,7 +57,7 @@ func (r *runner) lasting(ctx context.Context, s scene) error {
 		return r.recover(ctx, c.victims...) // nothing is left to heal
 	}
 
-	r.dwell(ctx, s, c, staged)
+	r.dwell(ctx, s, c)
 	if silent := func() bool { return slices.ContainsFunc(cuts, func(cut *link.Cut) bool { return !cut.Held() }) }; silent() {
 		// A client with no heartbeat feels a cut only once the lock moves.
 		r.keepAll(false)
@@ -118,16 +117,21 @@ func (r *runner) stage(ctx context.Context, c cast) error {
 }
 
 // dwell lets the faults take their effect.
-func (r *runner) dwell(ctx context.Context, s scene, c cast, staged bool) {
+func (r *runner) dwell(ctx context.Context, s scene, c cast) {
 	since := time.Now()
 	switch {
-	case !staged:
-		// Traffic first, to see who is served; then long holds, to see if two are.
-		r.wait(ctx, r.outage(s)*3/4)
-		r.keepAll(true)
-		r.wait(ctx, r.outage(s)/4)
 	case len(c.nodes) > 0:
-		r.wait(ctx, r.outage(s))
+		failover, rest := r.outage(s)
+		if s.keeps {
+			// The grant to keep is one that the other nodes have not heard of.
+			r.wait(ctx, failover/20)
+			r.keepAll(true)
+		}
+		r.awaitFailover(ctx, s, c.nodes[0], failover)
+		// In running traffic it shows who is served; then long holds show if two are.
+		r.wait(ctx, rest*2/3)
+		r.keepAll(true)
+		r.wait(ctx, rest/3)
 		if len(c.victims) > 0 {
 			r.wait(ctx, time.Until(since.Add(r.lease*11/10)))
 		}

@@ -78,7 +78,8 @@ func (r *runner) ambush(ctx context.Context, s scene, nth int) (ambush, error) {
 	case whileReleasing:
 		err = r.seat(ctx, a.victim)
 		r.crowd(ctx, a.victim)
-		r.catch(ctx, s, &a, r.lease, func() { r.clients.Keep(a.victim, false) }, func() bool { return r.idle(a.victim) })
+		settled := r.settling(a.victim) // a release may return before its reply
+		r.catch(ctx, s, &a, r.lease, func() { r.clients.Keep(a.victim, false) }, func() bool { return settled() && r.idle(a.victim) })
 	}
 	if err != nil && a.trap != nil {
 		a.trap.Clear()

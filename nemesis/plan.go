@@ -75,6 +75,9 @@ type scene struct {
 	// held has a holder keep the lock throughout. Otherwise a server fault lands
 	// in running traffic, and the lock is released to a faulted waiter.
 	held bool
+	// keeps has the first worker that is granted the lock during a server fault
+	// keep it. Otherwise traffic runs for a while first.
+	keeps bool
 	// stretch scales how long a server fault lasts.
 	stretch float64
 	// lingers gives the victim time to reconnect while its successor still holds.
@@ -109,7 +112,7 @@ func (p *Plan) round(random *rand.Rand, first bool) []scene {
 		for _, s := range p.repertoire(spec) {
 			s.faults, s.pick, s.stretch = []Spec{spec}, random.IntN(1<<16), 1
 			if !first {
-				s.held, s.lingers = random.IntN(2) == 0, random.IntN(2) == 0
+				s.held, s.keeps, s.lingers = random.IntN(2) == 0, random.IntN(2) == 0, random.IntN(2) == 0
 				s.stretch = []float64{0.3, 1, 1, 1.5}[random.IntN(4)]
 			}
 			scenes = append(scenes, s)
@@ -149,15 +152,16 @@ func (p *Plan) overlap(scenes []scene, random *rand.Rand, first bool) []scene {
 	return scenes
 }
 
-// outage is how long a server fault lasts: long enough for a new leader to end
-// the sessions of clients that it cannot hear.
-func (p *Plan) outage(s scene) time.Duration {
-	full := p.setting.Lease*11/10 + p.setting.Topology.Failover
+// outage is how long a server fault lasts: the time for a failover, and then
+// for a new leader to end the sessions of clients that it cannot hear.
+func (p *Plan) outage(s scene) (failover, rest time.Duration) {
+	rest = p.setting.Lease * 11 / 10
 	if s.faults[0].Kind == Kill && len(s.faults) == 1 {
 		// A quick restart is the harder case: leases granted before are still running.
-		full = p.setting.Topology.Failover + p.setting.Lease/20
+		rest = p.setting.Lease / 20
 	}
-	return time.Duration(float64(full) * s.stretch)
+	stretched := func(d time.Duration) time.Duration { return time.Duration(float64(d) * s.stretch) }
+	return stretched(p.setting.Topology.Failover), stretched(rest)
 }
 
 // calm is the undisturbed time after a scene.
@@ -181,7 +185,8 @@ func (p *Plan) estimate(s scene) time.Duration {
 	case lead.Shape == Links:
 		return lease/2 + p.calm(s)
 	case lead.Kind.hitsServers():
-		return p.outage(s) + p.setting.Topology.Failover/2 + p.calm(s)
+		failover, rest := p.outage(s)
+		return failover + rest + p.setting.Topology.Failover/2 + p.calm(s)
 	default:
 		return lease*13/10 + p.calm(s)
 	}

@@ -6,6 +6,7 @@ import "lockbench/link"
 // and an overlap none, so faults that tend to leave leaks go first.
 const (
 	rankWalks = iota
+	rankDeposed
 	rankLeaks
 	rankStaleGrants
 	rankLapses
@@ -47,7 +48,7 @@ func (p *Plan) repertoire(spec Spec) []scene {
 	case Spec{Partition, Leader}:
 		if topology := p.setting.Topology; len(topology.Nodes) > len(topology.Members()) {
 			// A leader that helpers depose, not a quorum, goes on serving when cut off.
-			return []scene{{rank: rankLeaks}, {held: true, rank: rankRest}}
+			return []scene{{keeps: true, rank: rankDeposed}, {rank: rankRest}, {held: true, rank: rankRest}}
 		}
 	case Spec{Kill, Leader}:
 		if len(p.setting.Topology.Members()) == 1 {

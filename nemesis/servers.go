@@ -43,6 +43,29 @@ func (r *runner) chooseNodes(ctx context.Context, s scene, spec Spec) ([]int, er
 	}
 }
 
+// awaitFailover waits until another node leads, if the fault is one to bring
+// that about: on a loaded machine it takes longer than usual.
+func (r *runner) awaitFailover(ctx context.Context, s scene, old int, usual time.Duration) {
+	const slowest, poll = 6, 100 * time.Millisecond
+	members := r.setting.Topology.Members()
+	if s.faults[0].Shape != Leader || len(members) == 1 || s.stretch < 1 {
+		r.wait(ctx, usual)
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, slowest*usual)
+	defer cancel()
+	leads := func(node int) bool {
+		if node == old {
+			return false
+		}
+		status, err := r.servers.Status(ctx, node)
+		return err == nil && status.Leader
+	}
+	for ctx.Err() == nil && !slices.ContainsFunc(members, leads) {
+		r.wait(ctx, poll)
+	}
+}
+
 func (r *runner) names(nodes []int) string {
 	var names []string
 	for _, node := range nodes {

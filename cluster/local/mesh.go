@@ -51,7 +51,7 @@ func (m *mesh) front(node int, port string, bound cluster.Addr) (cluster.Addr, e
 }
 
 func (m *mesh) partition(edges []cluster.Edge) {
-	senders := &senders{processes: m.processes, known: map[socket]int{}}
+	senders := &senders{processes: m.processes}
 	senders.refresh() // now, so that the cut starts on all connections at once
 	m.cut = m.link.CutWhere(func(peer link.Peer) (direction link.Direction) {
 		sender := senders.of(peer)
@@ -85,34 +85,39 @@ type socket struct{ from, to uint16 }
 // senders maps connections to the nodes that dialled them.
 type senders struct {
 	processes []*process
-	mu        sync.Mutex
-	known     map[socket]int
+	// Listing sockets is slow, and must not hold up connections that are known.
+	listing sync.Mutex
+	known   sync.Map // socket to node
 }
 
 func (s *senders) of(peer link.Peer) int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	key := socket{peer.From.Port(), peer.To.Port()}
-	if _, ok := s.known[key]; !ok {
-		s.known[key] = unknown
-		// The kernel's listing can skip a socket while others come and go.
-		for try := 0; try < 2 && s.known[key] == unknown; try++ {
+	if node, ok := s.known.Load(key); ok {
+		return node.(int)
+	}
+	s.listing.Lock()
+	defer s.listing.Unlock()
+	// The kernel's listing can skip a socket while others come and go.
+	for range 2 {
+		if _, ok := s.known.Load(key); !ok {
 			s.refresh()
 		}
 	}
-	return s.known[key]
+	node, _ := s.known.LoadOrStore(key, unknown)
+	return node.(int)
 }
 
 func (s *senders) refresh() {
+	nodes := map[int32]int{}
 	for node, p := range s.processes {
-		run := p.alive()
-		if run == nil {
-			continue
+		if run := p.alive(); run != nil {
+			nodes[int32(run.process.Pid)] = node
 		}
-		// If the sockets cannot be listed, their senders stay unknown.
-		sockets, _ := net.ConnectionsPidWithoutUids("tcp4", int32(run.process.Pid))
-		for _, c := range sockets {
-			s.known[socket{uint16(c.Laddr.Port), uint16(c.Raddr.Port)}] = node
+	}
+	sockets, _ := net.ConnectionsWithoutUids("tcp4") // without them, senders stay unknown
+	for _, c := range sockets {
+		if node, ok := nodes[c.Pid]; ok {
+			s.known.Store(socket{uint16(c.Laddr.Port), uint16(c.Raddr.Port)}, node)
 		}
 	}
 }

@@ -26,10 +26,19 @@ func SignalTree(pid int, signal syscall.Signal) error {
 	if err := send(pid, syscall.SIGSTOP); err != nil {
 		return err
 	}
-	children, _ := (&process.Process{Pid: int32(pid)}).Children() // having none is an error
-	var err error
-	for _, child := range children {
-		err = errors.Join(err, SignalTree(int(child.Pid), signal))
+	all, err := process.Processes()
+	children := map[int][]int{}
+	for _, p := range all {
+		if parent, err := p.Ppid(); err == nil { // or else it has just ended
+			children[int(parent)] = append(children[int(parent)], int(p.Pid))
+		}
+	}
+	return errors.Join(err, sendDown(pid, children, signal))
+}
+
+func sendDown(pid int, children map[int][]int, signal syscall.Signal) (err error) {
+	for _, child := range children[pid] {
+		err = errors.Join(err, sendDown(child, children, signal))
 	}
 	return errors.Join(err, send(pid, signal))
 }
