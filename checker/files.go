@@ -29,6 +29,16 @@ func CheckFiles(ctx context.Context, paths []string, options Options, observe Ob
 	if err != nil {
 		return Report{}, err
 	}
+	// Closing the files ends a read that is long, or that waits on a pipe.
+	defer context.AfterFunc(ctx, func() { _ = history.CloseFiles(files) })()
+	report, err := checkOpenFiles(ctx, files, options, observe)
+	if ctx.Err() != nil {
+		return Report{}, context.Cause(ctx)
+	}
+	return report, err
+}
+
+func checkOpenFiles(ctx context.Context, files []*history.File, options Options, observe Observer) (Report, error) {
 	if i := slices.IndexFunc(files, jepsen.Detect); i >= 0 {
 		report, err := checkJepsenFile(ctx, files[i], len(files) == 1, options, observe)
 		return report, errors.Join(err, history.CloseFiles(files))

@@ -131,7 +131,11 @@ func (r *record) setTime(text string) error {
 		}
 	}
 	// RFC 3339 allows lower case, and a space for the T.
-	t, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(text), " ", "T", 1))
+	standard := strings.Replace(strings.ToUpper(text), " ", "T", 1)
+	t, err := time.Parse(time.RFC3339, standard)
+	if err != nil {
+		t, err = time.Parse("2006-01-02T15:04:05Z0700", standard) // as strftime and Java write the zone
+	}
 	if err != nil || t.Unix() < 0 || t.After(time.Unix(0, maxTime)) {
 		return fmt.Errorf(`"time" is %.40q, neither whole nanoseconds nor a time with a zone `+
 			`such as 2026-01-02T15:04:05.123Z`, text)

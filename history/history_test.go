@@ -104,7 +104,7 @@ func TestBadInputNamesFileLineAndCause(t *testing.T) {
 		":1: format version 2 is newer":       strings.Replace(header, "1", `2,"trial":[]`, 1),
 		`:1: "format" is "other"`:             `{"format":"other","version":1}`,
 		":1: the trial has 999999999 workers": strings.Replace(header, "1", `1,"trial":{"workers":999999999}`, 1),
-		`:3: "op" is "aquire"`:                edit("acquire", "aquire"),
+		`:3: "op" is "take"`:                  edit("acquire", "take"),
 		`:3: "type" is ""`:                    edit(`"type":"ok",`, ""),
 		`:3: acquire needs a "worker"`:        edit(`"worker":3,`, ""),
 		`:3: "time" is "9.1"`:                 edit("9100", "9.1"),
@@ -134,7 +134,8 @@ func TestMerge(t *testing.T) {
 		for i := range lines {
 			// Pairs of lines are swapped, as when threads race to the log.
 			at := start.Add(time.Duration(2*(i^1)+host) * time.Millisecond).In(zone)
-			fmt.Fprintf(&text, `{"time":%q,"worker":"w","op":"acquire","type":"ok"}`+"\n", at.Format(time.RFC3339Nano))
+			layout := []string{time.RFC3339Nano, "2006-01-02 15:04:05,000-0700"}[i%2]
+			fmt.Fprintf(&text, `{"time":%q,"worker":"w","op":"acquire","type":"ok"}`+"\n", at.Format(layout))
 		}
 		paths = append(paths, save(t, fmt.Sprint("host", host), text.String()))
 	}

@@ -88,7 +88,7 @@ func decode(text []byte) (e entry, err error) {
 		}
 	}()
 	if err := edn.Unmarshal(text, &e); err != nil {
-		return e, fmt.Errorf("malformed EDN: %.100q", err)
+		return e, fmt.Errorf("malformed EDN: %.100q", err.Error())
 	}
 	return e, nil
 }
