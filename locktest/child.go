@@ -25,19 +25,19 @@ type call struct {
 
 var calls = struct {
 	sync.Mutex
-	made map[testing.TB]int
-}{made: map[testing.TB]int{}}
+	made map[string]int
+}{made: map[string]int{}}
 
 func newCall(t testing.TB) call {
 	calls.Lock()
 	defer calls.Unlock()
-	calls.made[t]++
+	calls.made[t.Name()]++
 	t.Cleanup(func() {
 		calls.Lock()
 		defer calls.Unlock()
-		delete(calls.made, t)
+		delete(calls.made, t.Name())
 	})
-	return call{t, fmt.Sprintf("%s#%d", t.Name(), calls.made[t])}
+	return call{t, fmt.Sprintf("%s#%d", t.Name(), calls.made[t.Name()])}
 }
 
 // selection is the flags that run only this call's test.

@@ -44,6 +44,8 @@ type Clients interface {
 // Recorder stamps events.
 type Recorder interface {
 	Record(history.Event) int64
+	// Calm returns after that long, in which the workers run undisturbed.
+	Calm(context.Context, time.Duration)
 }
 
 // runner plays scenes, on one goroutine.
@@ -71,8 +73,7 @@ func (p *Plan) Run(ctx context.Context, servers *cluster.Cluster, clients Client
 			return nil
 		}
 		if calm > 0 {
-			r.letGo()
-			r.wait(ctx, calm)
+			recorder.Calm(ctx, calm)
 		}
 		if err := r.play(ctx, s); err != nil {
 			return err

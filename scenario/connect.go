@@ -47,6 +47,9 @@ func (s *Scenario) Servers() (*Servers, error) {
 	servers, secure := &Servers{}, s.TLS != TLS{}
 	for i, address := range addresses(s.Connect) {
 		u, err := parseAddress(address)
+		if err == nil && i > 0 && u.User != nil && u.Scheme == "" {
+			err = errMalformed // the rest of a password with a comma
+		}
 		if err != nil {
 			return nil, fmt.Errorf("--connect: address %d %w", i+1, err)
 		}
@@ -65,6 +68,9 @@ func (s *Scenario) Servers() (*Servers, error) {
 	return servers, nil
 }
 
+var errMalformed = errors.New("is not HOST:PORT or SCHEME://USER:PASSWORD@HOST:PORT/DATABASE; " +
+	"percent-encode a password with , / ? # or %, or put it in " + PasswordVariable)
+
 func addresses(connect []string) []string { return strings.Split(strings.Join(connect, ","), ",") }
 
 func parseAddress(address string) (*url.URL, error) {
@@ -75,7 +81,7 @@ func parseAddress(address string) (*url.URL, error) {
 	u, err := url.Parse(address)
 	// An @ after the host means that a password has been cut in two.
 	if err != nil || u.Hostname() == "" || u.Fragment != "" || strings.Contains(u.Path+u.RawQuery, "@") {
-		return nil, errors.New("is not HOST:PORT or SCHEME://USER:PASSWORD@HOST:PORT/DATABASE; percent-encode a password with , / ? # or %, or put it in " + PasswordVariable)
+		return nil, errMalformed
 	}
 	if u.Port() == "" && schemes[u.Scheme].port == "" {
 		return nil, errors.New("has no port")

@@ -88,7 +88,7 @@ func (r *recording) drive(ctx context.Context) error {
 }
 
 func (r *recording) measure(ctx context.Context) error {
-	sampler := &sampler{recording: r}
+	sampler := &sampler{recording: r, journal: r.clients.journal}
 	sampler.sample(ctx)
 	cpu := startCPUMeter()
 	r.note(history.Measure, history.Invoke, nil)
@@ -98,7 +98,7 @@ func (r *recording) measure(ctx context.Context) error {
 	sampling, stopSampling := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	background.Go(func() { sampler.run(sampling) })
-	err := r.plan.Run(ctx, r.site.cluster, r.clients, r.clients.journal, deadline)
+	err := r.plan.Run(ctx, r.site.cluster, r.clients, sampler, deadline)
 	if err == nil {
 		sleepUntil(ctx, deadline)
 	}

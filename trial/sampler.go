@@ -2,22 +2,26 @@ package trial
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"lockbench/cluster"
 	"lockbench/history"
 )
 
-// Reading the counters costs the servers a few milliseconds, so it is done more
-// often only where short calms between faults call for it.
 const (
-	sampleEvery            = 2 * time.Second
-	sampleEveryUnderFaults = 400 * time.Millisecond
+	// sampleEvery is seldom, as a reading costs the servers a few milliseconds.
+	sampleEvery = time.Second
+	// shortestSampledCalm has enough handoffs for a ratio.
+	shortestSampledCalm = 250 * time.Millisecond
 )
 
 // sampler records the servers' counters, and the elections that reset them.
 type sampler struct {
 	*recording
+	journal
+
+	sampling sync.Mutex
 	series   int
 	previous []cluster.Counters
 	// led says that a leader has been seen. The user's addresses may not reach one.
@@ -26,40 +30,45 @@ type sampler struct {
 }
 
 func (s *sampler) run(ctx context.Context) {
-	period := sampleEvery
-	if !s.plan.Empty() {
-		period = sampleEveryUnderFaults
-	}
 	for {
-		if sleepUntil(ctx, time.Now().Add(period)); ctx.Err() != nil {
+		if sleepUntil(ctx, time.Now().Add(sampleEvery)); ctx.Err() != nil {
 			return
 		}
 		s.sample(ctx)
 	}
 }
 
+// Calm reads the counters at both ends of a time between two faults.
+func (s *sampler) Calm(ctx context.Context, length time.Duration) {
+	end := time.Now().Add(length)
+	if length >= shortestSampledCalm {
+		s.sample(ctx)
+		defer s.sample(ctx)
+	}
+	sleepUntil(ctx, end)
+}
+
 func (s *sampler) sample(ctx context.Context) {
 	if s.subject.Service == nil {
 		return
 	}
-	counters, countErr := s.site.cluster.Counters(ctx)
-	if countErr == nil {
-		// The stamp must follow the reading at once, as grants are counted up to it.
-		s.recordReading(counters)
-	}
+	s.sampling.Lock()
+	defer s.sampling.Unlock()
 	leader, err := s.site.cluster.Leader(ctx)
 	if ctx.Err() != nil {
 		return
 	}
-	elected := s.led && (err != nil || leader != s.leader)
-	if elected {
+	if s.led && (err != nil || leader != s.leader) {
 		s.note(history.Election, history.Info, nil)
-	}
-	if elected || countErr != nil {
 		s.series++
 	}
 	if err == nil {
 		s.led, s.leader = true, leader
+	}
+	if counters, err := s.site.cluster.Counters(ctx); err == nil {
+		s.recordReading(counters)
+	} else {
+		s.series++
 	}
 }
 

@@ -33,6 +33,9 @@ func TestCountersShowTheHerdAcrossAnElection(t *testing.T) {
 	for i, bounds := range [][2]float64{{0.7, 1.3}, {15, 100}} {
 		got := summary.Trials[i]
 		expectVerdict(t, got, checker.Pass)
+		if got.WakeupsPerHandoff == nil {
+			t.Fatalf("%s: no wake-ups were counted", got.Recipe)
+		}
 		if wakeups := *got.WakeupsPerHandoff; wakeups < bounds[0] || wakeups > bounds[1] {
 			t.Errorf("%s: %.1f wake-ups a handoff, want %v", got.Recipe, wakeups, bounds)
 		}

@@ -42,7 +42,6 @@ func (n *nodes) create(ctx context.Context, c *node, image string, launch cluste
 	port := network.MustParsePort(fmt.Sprintf("%d/tcp", c.inside.Port()))
 	created, err := testcontainers.GenericContainer(ctx, testcontainers.GenericContainerRequest{
 		Started: true,
-		Logger:  silent,
 		ContainerRequest: testcontainers.ContainerRequest{
 			Image:        image,
 			Entrypoint:   []string{"sh", "-ec", script(launch)},

@@ -6,8 +6,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"io"
-	"log"
 	"net/netip"
 	"sync"
 	"time"
@@ -40,8 +38,6 @@ func (Runtime) Check(ctx context.Context, _ cluster.Software) error {
 	}
 	return engine.Close()
 }
-
-var silent = log.New(io.Discard, "", 0)
 
 // nodes is one running cluster.
 type nodes struct {

@@ -4,18 +4,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"os"
+	"sync"
 	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
+	tclog "github.com/testcontainers/testcontainers-go/log"
 
 	"lockbench/internal/scratch"
 )
 
 // ownerLabel marks every container and network with the process that made it.
 const ownerLabel = "lockbench.owner"
+
+var silenceLibrary = sync.OnceFunc(func() { tclog.SetDefault(log.New(io.Discard, "", 0)) })
 
 // connect returns a client of an engine that answers.
 func connect(ctx context.Context) (engine *testcontainers.DockerClient, err error) {
@@ -33,10 +39,15 @@ func connect(ctx context.Context) (engine *testcontainers.DockerClient, err erro
 	if err := os.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true"); err != nil {
 		return nil, err
 	}
+	silenceLibrary()
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	if engine, err = testcontainers.NewDockerClientWithOpts(ctx); err != nil {
 		return nil, err
+	}
+	// testcontainers passes over a host that is down, and tries the usual ones.
+	if named := os.Getenv(client.EnvOverrideHost); named != "" && named != engine.DaemonHost() {
+		return nil, errors.Join(fmt.Errorf("DOCKER_HOST is %s", named), engine.Close())
 	}
 	if _, err := engine.Ping(ctx, client.PingOptions{}); err != nil {
 		return nil, errors.Join(err, engine.Close())

@@ -56,7 +56,7 @@ func (r Runtime) EnsureImage(ctx context.Context, software cluster.Software) (st
 	if err := errors.Join(files.AddFS(buildContext), files.Close()); err != nil {
 		return "", err
 	}
-	provider, err := testcontainers.NewDockerProvider(testcontainers.WithLogger(silent))
+	provider, err := testcontainers.NewDockerProvider()
 	if err != nil {
 		return "", err
 	}

@@ -17,7 +17,7 @@ import (
 // The runtimes, for tests that want only one.
 var (
 	Local  cluster.Runtime = local.Runtime{}
-	Docker cluster.Runtime = docker.Runtime{}
+	Docker cluster.Runtime = &docker.Runtime{}
 )
 
 // Need skips the test under -short, and also if missing is an error, except in
