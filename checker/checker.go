@@ -142,6 +142,7 @@ func (c *Checker) onWorkerEvent(w *worker, e *history.Event) {
 			c.grant(claim, e.Token)
 		default:
 			c.refuse(claim, e.Type == history.Fail)
+			claim.failure = e.Detail
 		}
 	case history.Release:
 		// An application may log only the outcome. After an invoke, the worker

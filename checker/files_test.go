@@ -55,6 +55,30 @@ func TestProductionLogs(t *testing.T) {
 	}
 }
 
+func TestAHistoryThatUsersWroteInFull(t *testing.T) {
+	const first, second = "0 0 ask; 1 0 grant;", "2 1 ask; 5 1 grant;"
+	for steps, want := range map[string]Verdict{
+		first + second:                                               Fail,
+		first + second + "6 1 release":                               Fail,
+		first + "2 0 lost;" + second + "6 1 release":                 Pass,
+		first + "1 0 lost;" + second + "5 1 lost":                    Inconclusive,
+		first + "2 0 release; 3 0 ask; 4 0 grant; 4 0 lost; 5 1 ask": Pass,
+	} {
+		header := history.Header{Format: history.Format, Version: history.Version}
+		if r := checkText(t, Options{}, string(encode(header, script(strings.TrimSuffix(steps, ";"))))); r.Verdict != want {
+			t.Errorf("%s: got %s %q", steps, r.Verdict, r.Doubts)
+		}
+	}
+}
+
+func TestARequiredCheckDoesNotPassByBeingSkipped(t *testing.T) {
+	header := trialHeader(2)
+	header.Trial.Required = []string{Fencing}
+	if r := checkText(t, Options{}, string(encode(header, script(handoff+"4 - end")))); r.Verdict != Inconclusive {
+		t.Errorf("got %s", r.Verdict)
+	}
+}
+
 func TestACutOffTrialNeverPasses(t *testing.T) {
 	legal := encode(trialHeader(2), script(handoff+"4 - end"))
 	for size := range len(legal) - 1 {

@@ -135,7 +135,7 @@ func (c *Checker) endHold(cl *claim, how ending) {
 
 // countLoss keeps the share of holds that were lost for no reason that we gave.
 func (c *Checker) countLoss(h *hold) {
-	if c.trial == nil || c.faults.active() || h.start.time < c.faults.healedAt+c.lease {
+	if c.faults.active() || h.start.time < c.faults.healedAt+c.lease {
 		return
 	}
 	c.counts.calmHolds++

@@ -2,7 +2,6 @@ package checker
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,25 +12,19 @@ import (
 	"lockbench/history/jepsen"
 )
 
-// drawnCalls is how many calls before an impasse are drawn, and how many that
-// are open across it.
-const drawnCalls = 30
+// drawnCalls is how many calls before an impasse are drawn. Porcupine tries
+// their every order.
+const drawnCalls = 12
 
 // checkJepsen judges a history by Jepsen's rules, which know only exclusion.
-func checkJepsen(ctx context.Context, h *jepsen.History, path string, options Options, s search) (Report, error) {
+func checkJepsen(h *jepsen.History, path string, options Options) Report {
 	all := calls(h.Events)
-	found, err := s.firstImpasse(ctx, all)
-	if ctx.Err() != nil {
-		return Report{}, context.Cause(ctx)
-	}
 	var report Report
 	var exclusion tally
-	switch {
-	case err != nil:
-		exclusion.doubt(1, err.Error)
-	case found != nil:
-		exclusion.violations, exclusion.witnesses = 1, []Witness{explainImpasse(h, found.position)}
-		report.Visualization = s.drawImpasse(ctx, h, found)
+	switch order, impasse := linearize(all); {
+	case impasse != nil:
+		exclusion.violations, exclusion.witnesses = 1, []Witness{explainImpasse(h, impasse.completed)}
+		report.Visualization = drawImpasse(h, order, *impasse)
 	case !slices.ContainsFunc(all, func(c call) bool { return c.completed != never }):
 		exclusion.doubt(1, func() string { return "nothing was granted" })
 	}
@@ -51,7 +44,7 @@ func checkJepsen(ctx context.Context, h *jepsen.History, path string, options Op
 		doubts = append(doubts, cutOff(path))
 	}
 	report.conclude(doubts, options.Require)
-	return report, nil
+	return report
 }
 
 func describeEntry(h *jepsen.History, position int) string {
@@ -73,7 +66,7 @@ func explainImpasse(h *jepsen.History, position int) Witness {
 	for before := position - 1; before >= 0; before-- {
 		if prior := h.Events[before]; prior.Op == e.Op && prior.Type == history.OK {
 			told = append(told, before)
-			told = append(told, nextCall(h.Events, before, history.Acquire+history.Release-e.Op)...)
+			told = append(told, nextCall(h.Events, before, opposite(e.Op))...)
 			w.StartNS = prior.Time
 			break
 		}
@@ -106,57 +99,32 @@ func nextCall(events []history.Event, after int, op history.Op) (positions []int
 	return positions
 }
 
-// drawImpasse draws the end of the window. It drops the start of a legal order of
-// all that came before the impasse, so what is left has no legal order either.
-func (s *search) drawImpasse(ctx context.Context, h *jepsen.History, found *impasse) []byte {
-	before := operations(found.window, found.position-1)
-	if legal, _ := s.linearizable(ctx, found.held, before); !legal {
-		return nil
-	}
-	_, info := porcupine.CheckOperationsVerbose(knossosMutex(found.held), before, 0)
-	order := info.PartialLinearizationsOperations()[0][0]
-	order = order[:slices.IndexFunc(order, func(op porcupine.Operation) bool { return op.Input.(call).op == history.End })]
-	dropped := map[int]bool{}
-	for _, op := range order[:max(0, len(order)-drawnCalls)] {
-		if c := op.Input.(call); c.completed == never && completes(found.window, c) == found.position {
-			break
-		}
-		dropped[int(op.Call)] = true
-	}
-	open := 0
-	rest := slices.DeleteFunc(slices.Clone(found.window), func(c call) bool {
-		if !dropped[c.invoked] && c.completed > found.position {
-			open++
-			return open > drawnCalls
-		}
-		return dropped[c.invoked]
-	})
-	ops := operations(rest, found.position)
-	if len(ops) > 3*drawnCalls {
-		return nil
-	}
+// drawImpasse has Porcupine draw the end of the order, from a point at which the
+// mutex is free, and the call that cannot follow it.
+func drawImpasse(h *jepsen.History, order []call, impasse call) []byte {
+	var window []porcupine.Operation
 	rows := map[int]int{}
-	for i := range ops[:len(ops)-1] {
-		worker := h.Events[ops[i].Call].Worker
+	for _, c := range append(order[max(0, len(order)-drawnCalls)&^1:], impasse) {
+		worker := h.Events[c.invoked].Worker
 		rows[worker] = cmp.Or(rows[worker], len(rows)+1)
-		ops[i].ClientId = rows[worker]
+		window = append(window, porcupine.Operation{
+			ClientId: rows[worker] - 1, Input: c, Call: int64(c.invoked), Return: int64(min(c.completed, impasse.completed)),
+		})
 	}
-	model := knossosMutex(found.held != (len(dropped)%2 == 1))
-	model.DescribeOperation = func(input, _ any) string {
-		c := input.(call)
-		switch {
-		case c.op == history.End:
-			return "end of the window"
-		case c.completed == never:
-			return describeEntry(h, c.invoked)
-		}
-		return describeEntry(h, c.completed)
-	}
-	return draw(model, ops)
-}
-
-// completes returns where a call that is open in a prefix completes in the window.
-func completes(window []call, c call) int {
-	i, _ := slices.BinarySearchFunc(window, c, func(a, b call) int { return cmp.Compare(a.invoked, b.invoked) })
-	return window[i].completed
+	return draw(porcupine.Model{
+		Init: func() any { return "free" },
+		Step: func(state, input, _ any) (bool, any) {
+			if input.(call).op == history.Acquire {
+				return state == "free", "held"
+			}
+			return state == "held", "free"
+		},
+		DescribeState: func(state any) string { return state.(string) },
+		DescribeOperation: func(input, _ any) string {
+			if c := input.(call); c.completed != never {
+				return describeEntry(h, c.completed)
+			}
+			return describeEntry(h, input.(call).invoked)
+		},
+	}, window)
 }

@@ -29,7 +29,8 @@ func TestJepsensRules(t *testing.T) {
 		{"an unknown acquire need not", held + "2 acquire invoke; 2 acquire info", ""},
 		{"a failed release has none", held + "0 release invoke;" + next + "; 0 release fail", "index 4 (line 5)"},
 		{"a release needs it held", "0 release invoke; :nemesis start info; 0 release ok", "index 2 (line 3)"},
-		{"held across windows", long + strings.Repeat("0 release invoke; 0 release ok;"+held, 100) + next, "index 2403 "},
+		{"unknown calls by the thousand", strings.Repeat(held+"0 release invoke; 0 release info; 2 acquire invoke; 2 acquire info;", 5000) + next, ""},
+		{"late in a long history", long + strings.Repeat("0 release invoke; 0 release ok;"+held, 100) + next, "index 2403 "},
 	} {
 		r := checkText(t, Options{}, edn(c.steps))
 		switch result := r.Checks[Exclusion]; {
@@ -109,11 +110,10 @@ func TestImpasseAgreesWithEveryOrder(t *testing.T) {
 	legal, total := 0, cases()/2
 	for seed := range total {
 		h := randomJepsen(rand.New(rand.NewPCG(uint64(seed), 2)))
-		s := search{steps: searchSteps, bytes: searchBytes}
 		got := -1
-		if found := must(s.firstImpasse(t.Context(), calls(h.Events))); found == nil {
+		if order, impasse := linearize(calls(h.Events)); impasse == nil {
 			legal++
-		} else if got = found.position; seed%20 == 0 && (len(explainImpasse(h, got).Lines) > 9 || s.drawImpasse(t.Context(), h, found) == nil) {
+		} else if got = impasse.completed; seed%20 == 0 && (len(explainImpasse(h, got).Lines) > 9 || drawImpasse(h, order, *impasse) == nil) {
 			t.Fatalf("seed %d: the witness is too long, or is not drawn", seed)
 		}
 		if want := everyOrder(h.Events); got != want {
@@ -122,16 +122,5 @@ func TestImpasseAgreesWithEveryOrder(t *testing.T) {
 	}
 	if legal < total/4 || legal > 3*total/4 {
 		t.Errorf("%d of %d cases are legal, and both verdicts must be common", legal, total)
-	}
-}
-
-func TestASearchAtItsBoundIsInconclusive(t *testing.T) {
-	file := must(history.OpenFile(save(t, "history.edn", []byte(edn("0 acquire invoke; 0 acquire ok; 0 release invoke; 0 release ok")))))
-	defer func() { _ = file.Close() }()
-	h := must(jepsen.Read(file))
-	for _, s := range []search{{steps: 1, bytes: searchBytes}, {steps: searchSteps, bytes: 1}} {
-		if r := must(checkJepsen(t.Context(), h, file.Path, Options{}, s)); r.Verdict != Inconclusive {
-			t.Errorf("%+v gives %s", s, r.Verdict)
-		}
 	}
 }

@@ -1,34 +1,19 @@
 package checker
 
 import (
-	"context"
-	"errors"
-	"fmt"
+	"cmp"
 	"math"
-	"sort"
-
-	"github.com/anishathalye/porcupine"
+	"slices"
 
 	"lockbench/history"
 )
 
-// The bounds of a search. Steps stand for time, so that a verdict does not
-// depend on the machine: they take some tens of seconds.
-const (
-	searchSteps = 200_000_000
-	searchBytes = 512 << 20
-	// windowCalls is the least that is worth a search of its own.
-	windowCalls = 128
-	never       = math.MaxInt32
-)
-
-var errSearchBound = errors.New("the search for an order reached its bound on time or memory")
+const never = math.MaxInt32
 
 // call is an operation of Jepsen's that did not fail, at its positions in the file.
 type call struct {
-	op                 history.Op // End closes a window
-	invoked, completed int        // never if the outcome is unknown
-	rank               int        // among the unknown ones of its kind
+	op                 history.Op
+	invoked, completed int // never if the outcome is unknown
 }
 
 // calls pairs invokes with outcomes. They come in the order of their invokes.
@@ -56,124 +41,48 @@ func calls(events []history.Event) []call {
 	return kept
 }
 
-// knossosState is a mutex with no owner. Unknown calls of one kind differ only in
-// when they may begin, so it takes them in that order, which spares the search
-// their permutations. Those left at the end of the window never took effect.
-type knossosState struct {
-	held, ended bool
-	unknown     [history.Release + 1]int
-}
+func opposite(op history.Op) history.Op { return history.Acquire + history.Release - op }
 
-func (s knossosState) apply(c call) (bool, knossosState) {
-	if c.op == history.End {
-		s.ended = true
-		return true, s
-	}
-	if c.completed == never {
-		if s.unknown[c.op] != c.rank {
-			return false, s
-		}
-		if s.unknown[c.op]++; s.ended {
-			return true, s
-		}
-	}
-	legal := s.held == (c.op == history.Release)
-	s.held = !s.held
-	return legal, s
-}
+// linearize orders whole, unshrunk calls on Knossos's mutex, which has no owner.
+// It returns the order so far and, if there is one, the first call to complete
+// that no order can explain.
+//
+// It never has to backtrack. Calls of one kind differ only in when they must
+// have taken effect, and one that is put off can still be taken later. So each
+// takes effect as late as it can and, where it needs the opposite call first,
+// uses the most urgent one that is open.
+func linearize(all []call) (order []call, impasse *call) {
+	byUrgency := func(a, b call) int { return cmp.Compare(a.completed, b.completed) }
+	var open [history.Release + 1][]call // not yet in the order, the most urgent first
+	take := func(op history.Op) { order, open[op] = append(order, open[op][0]), open[op][1:] }
+	// Unknown calls pile up, so they are kept apart from the list that is inserted into.
+	var unknown [history.Release + 1][]call
 
-// search looks for orders of Jepsen's calls, unshrunk, within one budget.
-type search struct {
-	steps, bytes int
-}
-
-// operations is a window as known at a position: what completes later is unknown.
-func operations(window []call, upTo int) []porcupine.Operation {
-	var ops []porcupine.Operation
-	var ranks [history.Release + 1]int
-	for _, c := range window {
-		if c.invoked > upTo {
+	for _, due := range slices.SortedFunc(slices.Values(all), byUrgency) {
+		if due.completed == never {
 			break
 		}
-		if c.completed > upTo {
-			c.completed, c.rank = never, ranks[c.op]
-			ranks[c.op]++
-		}
-		ops = append(ops, porcupine.Operation{Input: c, Call: int64(c.invoked), Return: int64(c.completed)})
-	}
-	return append(ops, porcupine.Operation{Input: call{op: history.End}, Call: int64(upTo + 1), Return: int64(upTo + 1)})
-}
-
-func knossosMutex(held bool) porcupine.Model {
-	return porcupine.Model{
-		Init: func() any { return knossosState{held: held} },
-		Step: func(state, input, _ any) (bool, any) { return state.(knossosState).apply(input.(call)) },
-		DescribeState: func(state any) string {
-			if state.(knossosState).held {
-				return "held"
-			}
-			return "free"
-		},
-	}
-}
-
-func (s *search) linearizable(ctx context.Context, held bool, ops []porcupine.Operation) (bool, error) {
-	// Porcupine keeps a set of operations, a bit each, for each step that is legal.
-	model, states, exhausted := knossosMutex(held), s.bytes/(len(ops)/8+128), false
-	step := model.Step
-	model.Step = func(state, input, output any) (bool, any) {
-		s.steps--
-		if exhausted = exhausted || s.steps < 0 || states < 0 || ctx.Err() != nil; exhausted {
-			return false, state
-		}
-		legal, next := step(state, input, output)
-		if legal {
-			states--
-		}
-		return legal, next
-	}
-	if legal := porcupine.CheckOperations(model, ops); legal || !exhausted {
-		return legal, nil
-	}
-	return false, errSearchBound
-}
-
-// impasse is the first completion that no order can explain, and its window.
-type impasse struct {
-	position int
-	window   []call
-	held     bool // at the window's start
-}
-
-// firstImpasse cuts the history where no call is open. There every order leaves
-// the mutex the same, since each call flips it.
-func (s *search) firstImpasse(ctx context.Context, all []call) (*impasse, error) {
-	for held := false; len(all) > 0; {
-		size, reach := 0, -1
-		var completions []int
-		for ; size < len(all) && (size < windowCalls || all[size].invoked < reach); size++ {
-			reach = max(reach, all[size].completed)
-			if all[size].completed != never {
-				completions = append(completions, all[size].completed)
+		for ; len(all) > 0 && all[0].invoked < due.completed; all = all[1:] {
+			if c := all[0]; c.completed == never {
+				unknown[c.op] = append(unknown[c.op], c)
+			} else {
+				at, _ := slices.BinarySearchFunc(open[c.op], c, byUrgency)
+				open[c.op] = slices.Insert(open[c.op], at, c)
 			}
 		}
-		window := all[:size]
-		sort.Ints(completions)
-		var err error
-		illegal := func(i int) bool {
-			legal, cause := s.linearizable(ctx, held, operations(window, completions[i]))
-			err = cause
-			return !legal
+		if len(open[due.op]) == 0 || open[due.op][0] != due {
+			continue // it has taken effect already
 		}
-		if last := len(completions) - 1; last >= 0 && illegal(last) {
-			if err != nil {
-				return nil, fmt.Errorf("%w, from entry %d on", err, window[0].invoked)
-			}
-			// Only a prefix that is proved illegal counts, should the budget run out.
-			first := sort.Search(last, func(i int) bool { return illegal(i) && err == nil })
-			return &impasse{completions[first], window, held}, nil
+		switch held, first := len(order)%2 == 1, opposite(due.op); {
+		case held == (due.op == history.Release):
+		case len(open[first]) > 0:
+			take(first)
+		case len(unknown[first]) > 0:
+			order, unknown[first] = append(order, unknown[first][0]), unknown[first][1:]
+		default:
+			return order, &due
 		}
-		all, held = all[size:], held != (size%2 == 1)
+		take(due.op)
 	}
-	return nil, nil
+	return order, nil
 }

@@ -58,7 +58,7 @@ func (c *Checker) findHang(k *key) {
 			k.reportedAt = now
 			c.raise(hang, &suspect{
 				key: k, a: k.lastHold, b: tenure{worker: cl.worker.number, start: cl.since, end: c.now},
-				count: 1, from: from, to: from + c.bound(), needs: c.longStall(),
+				count: 1, failure: cl.failure, from: from, to: from + c.bound(), needs: c.longStall(),
 			})
 			return
 		}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"lockbench/history"
 )
 
 const (
@@ -41,8 +43,9 @@ type suspect struct {
 	key      *key
 	a, b     tenure // the two parties
 	count    int
-	from, to int64 // where the stall would have to be
-	needs    int64 // how long it would have to be
+	failure  *history.Detail // of a starved worker's last attempt
+	from, to int64           // where the stall would have to be
+	needs    int64           // how long it would have to be
 	raisedAt int64
 	due      int64 // on the awake clock
 }

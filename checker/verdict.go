@@ -3,6 +3,7 @@ package checker
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"lockbench/history"
 )
@@ -12,16 +13,20 @@ import (
 // have nothing left to overlap.
 const toleratedLosses = 0.01
 
+// toleratedUnexplainedLosses is that share where users wrote the history, which
+// need not record the faults that there were.
+const toleratedUnexplainedLosses = 0.5
+
 // Finish judges the history as far as it has been fed. Call it once, last.
 func (c *Checker) Finish() Report {
-	if c.trial != nil {
-		c.endHolds(historyEnded)
-	} else {
-		// These holds outlast the log, so its last grant does not merely touch them.
-		c.now.time++
-		c.endHolds(unlogged)
-		c.now.time--
+	how := historyEnded
+	if c.source.IsLog() {
+		how = unlogged
 	}
+	// These holds outlast the history, so its last grant does not merely touch them.
+	c.now.time++
+	c.endHolds(how)
+	c.now.time--
 	c.settle(math.MaxInt64)
 
 	noToken := ""
@@ -42,8 +47,7 @@ func (c *Checker) Finish() Report {
 	}
 	required := c.options.Require
 	if c.trial != nil {
-		// Its header does not keep them, and a replay must agree with the live run.
-		required = nil
+		required = slices.Concat(required, c.trial.Required)
 	}
 	report.conclude(c.doubts(), required)
 	return report
@@ -68,6 +72,13 @@ func (c *Checker) doubts() (doubts []string) {
 	if c.counts.grants == 0 && !c.exclusion.gates {
 		doubts = append(doubts, "nothing was granted")
 	}
+	tolerated := toleratedLosses
+	if c.trial == nil {
+		tolerated = toleratedUnexplainedLosses
+	}
+	if lost, all := c.counts.calmHoldsLost, c.counts.calmHolds; float64(lost) > tolerated*float64(all) {
+		doubts = append(doubts, fmt.Sprintf("%d of %d holds outside faults and stalls ended in a loss notice", lost, all))
+	}
 	if c.trial == nil {
 		return doubts
 	}
@@ -78,9 +89,6 @@ func (c *Checker) doubts() (doubts []string) {
 		if !c.faults.confirmed[asked] {
 			doubts = append(doubts, fmt.Sprintf("the fault %s was asked for but never confirmed", printable(asked, nameWidth)))
 		}
-	}
-	if lost, all := c.counts.calmHoldsLost, c.counts.calmHolds; float64(lost) > toleratedLosses*float64(all) {
-		doubts = append(doubts, fmt.Sprintf("%d of %d holds outside faults and stalls ended in a loss notice", lost, all))
 	}
 	return doubts
 }

@@ -1,14 +1,19 @@
 package checker
 
-import "time"
+import (
+	"time"
+
+	"lockbench/history"
+)
 
 // patience is how soon a worker must ask again to have wanted a key all along.
 const patience = int64(time.Second)
 
 // want is a worker's wish for a key, which outlasts attempts that fail.
 type want struct {
-	since     stamp // the first of the attempts
-	refusedAt int64 // when the last one failed
+	since     stamp           // the first of the attempts
+	refusedAt int64           // when the last one failed
+	failure   *history.Detail // and why, if it said
 
 	// A key's wants form a queue in the order of asking. A want keeps its place
 	// through refusals, but a timeout or an error gives the place up.
@@ -23,7 +28,7 @@ func (c *Checker) ask(cl *claim) {
 	}
 	if c.now.time-cl.refusedAt > patience {
 		cl.leaveQueue()
-		cl.since = c.now
+		cl.since, cl.failure = c.now, nil
 	}
 	if cl.queued {
 		c.confirmOvertakes(cl)

@@ -58,7 +58,11 @@ func (c *Checker) witness(kind suspicion, s *suspect) Witness {
 			w.Spans, story = []Span{c.span(a, true)}, c.tell(a)
 		}
 		w.Spans = append(w.Spans, c.span(b, false))
-		story = append(story, moment{b.start, c.who(b.worker) + " asks"}, moment{b.end, c.who(b.worker) + " still wants it"})
+		wants := c.who(b.worker) + " still wants it"
+		if s.failure != nil {
+			wants += ", and was last told: " + printable(s.failure.Error, nameWidth)
+		}
+		story = append(story, moment{b.start, c.who(b.worker) + " asks"}, moment{b.end, wants})
 		moral = fmt.Sprintf("it was free, with no fault in force, from %s on", clock(s.from, 3))
 	default:
 		w.EndNS = b.end.time

@@ -34,6 +34,8 @@ type Trial struct {
 	Untried []string `json:"untried,omitempty"`
 	// Gates are the checks that decide the verdict.
 	Gates []string `json:"gates"`
+	// Required are those asked for by name, which do not pass by being skipped.
+	Required []string `json:"required,omitempty"`
 	Load  Load     `json:"load"`
 	Setup Setup    `json:"setup"`
 }

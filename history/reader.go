@@ -112,6 +112,10 @@ func (r *Reader) FileName(file uint16) string {
 	return filepath.Base(path)
 }
 
+// IsLog says whether what has been read is an application's log, from which
+// events may be missing, and not a complete history.
+func (r *Reader) IsLog() bool { return r.sources[0].calls == nil }
+
 // Truncated returns, after io.EOF, the paths of the files that were cut off in
 // the middle of a line or of compressed data.
 func (r *Reader) Truncated() (paths []string) {

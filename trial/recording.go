@@ -72,7 +72,9 @@ func (r *recording) record(interrupt context.Context) error {
 // drive takes the workers from warm-up to the probe.
 func (r *recording) drive(ctx context.Context) error {
 	if err := r.clients.Start(ctx); err != nil {
-		return err
+		// The service may know why, as when its servers admit no more clients.
+		_, why := r.site.grantedLease(ctx)
+		return errors.Join(err, why)
 	}
 	r.enter("warming up")
 	sleepUntil(ctx, time.Now().Add(r.Scenario.Warmup))
@@ -80,6 +82,7 @@ func (r *recording) drive(ctx context.Context) error {
 		return err
 	}
 	r.enter("draining")
+	r.clients.CatchUp(ctx, r.Scenario.Duration)
 	if err := r.clients.Drain(ctx); err != nil {
 		return err
 	}

@@ -99,12 +99,18 @@ func (s *site) ask(ctx context.Context) (err error) {
 	// The user's servers need not tell their version.
 	status, _ := s.cluster.Status(ctx, 0)
 	s.version = status.Version
-	if adjuster, ok := s.service.(cluster.LeaseAdjuster); ok {
-		ctx, cancel := context.WithTimeout(ctx, connectTimeout)
-		defer cancel()
-		s.config.Lease, err = adjuster.EffectiveLease(ctx, s.cluster.Endpoint(0), s.config.Lease)
-	}
+	s.config.Lease, err = s.grantedLease(ctx)
 	return err
+}
+
+func (s *site) grantedLease(ctx context.Context) (time.Duration, error) {
+	adjuster, ok := s.service.(cluster.LeaseAdjuster)
+	if !ok {
+		return s.config.Lease, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	return adjuster.EffectiveLease(ctx, s.cluster.Endpoint(0), s.config.Lease)
 }
 
 func (s *site) died() <-chan error {

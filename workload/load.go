@@ -96,7 +96,13 @@ func (l Load) keyChooser(random *rand.Rand) func() int {
 type schedule struct {
 	start int64
 	rate  float64
-	taken atomic.Int64
+	// A worker takes a request when it is free, and begins it when it is due.
+	taken, begun atomic.Int64
+}
+
+// dueBy is how many requests have fallen due by then.
+func (s *schedule) dueBy(moment int64) int64 {
+	return int64(time.Duration(moment-s.start).Seconds() * s.rate)
 }
 
 func (s *schedule) next() int64 {

@@ -29,7 +29,7 @@ type Opener func(ctx context.Context, worker int) (lock.Locker, error)
 const (
 	// openAtOnce keeps thousands of workers from overrunning a listen queue.
 	openAtOnce  = 32
-	openTimeout = time.Minute
+	openTimeout = 20 * time.Second
 	// stopTimeout is how long a recipe may take to obey its context and close.
 	stopTimeout = 10 * time.Second
 )

@@ -17,6 +17,20 @@ var ErrStuck = errors.New("the workers are stuck")
 // One client of the probe takes about keysPerProbe keys.
 const keysPerProbe, mostProbes = 64, 32
 
+// CatchUp waits until an open loop has begun the requests that are due by now,
+// or the limit has passed. Left out, the backlog of a late stall would vanish
+// from the figures.
+func (p *Pool) CatchUp(ctx context.Context, limit time.Duration) {
+	due := p.schedule.dueBy(p.recorder.Now())
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	poll := time.NewTicker(time.Millisecond)
+	defer poll.Stop()
+	for p.schedule.begun.Load() < due && ctx.Err() == nil {
+		<-poll.C
+	}
+}
+
 // Drain parks every worker and waits until all have been served. It gives up
 // when nothing has moved for as long as patience.
 func (p *Pool) Drain(ctx context.Context, patience time.Duration) error {

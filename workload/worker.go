@@ -136,7 +136,9 @@ func (w *worker) newRequest(admitted bool) request {
 	}
 	// An admitted request tests whether the lock still works, so it never gives up.
 	if !admitted {
-		r.since, r.timeout, w.due = w.due, w.pool.load.Timeout, 0
+		if r.since, r.timeout, w.due = w.due, w.pool.load.Timeout, 0; r.since != 0 {
+			w.pool.schedule.begun.Add(1)
+		}
 	}
 	return r
 }

@@ -43,7 +43,7 @@ func (Service) EffectiveLease(ctx context.Context, at cluster.Endpoint, asked ti
 	request.Length = int32(binary.Size(request)) - 4
 	var response connectResponse
 	if err := errors.Join(binary.Write(conn, binary.BigEndian, request), binary.Read(conn, binary.BigEndian, &response)); err != nil {
-		return 0, fmt.Errorf("open a ZooKeeper session at %s (a stock server admits 60 connections an address): %w", at.Addr, err)
+		return 0, fmt.Errorf("open a ZooKeeper session at %s (a stock server admits 60 connections an address: raise maxClientCnxns): %w", at.Addr, err)
 	}
 	if response.TimeoutMS <= 0 || response.Protocol != 0 {
 		return 0, fmt.Errorf("%s granted no ZooKeeper session", at.Addr)
