@@ -69,7 +69,7 @@ func (fs *faults) during(from, to int64) []fault {
 	for _, f := range slices.Backward(all) {
 		switch {
 		case f.start > to:
-		case f.end == 0 || f.end >= from:
+		case f.end == 0 || f.end > from:
 			found = append(found, f)
 		case before == nil:
 			before = []fault{f}

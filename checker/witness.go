@@ -37,6 +37,7 @@ func (c *Checker) witness(kind suspicion, s *suspect) Witness {
 	a, b := &s.a, &s.b
 	var story []moment
 	var moral string
+	var hints []string
 	switch kind {
 	case overlap, lostUpdate:
 		w.StartNS, w.EndNS = max(a.start.time, b.start.time), min(a.knownUntil(), b.knownUntil())
@@ -58,11 +59,10 @@ func (c *Checker) witness(kind suspicion, s *suspect) Witness {
 			w.Spans, story = []Span{c.span(a, true)}, c.tell(a)
 		}
 		w.Spans = append(w.Spans, c.span(b, false))
-		wants := c.who(b.worker) + " still wants it"
 		if s.failure != nil {
-			wants += ", and was last told: " + printable(s.failure.Error, nameWidth)
+			hints = []string{"its last attempt ended in: " + printable(s.failure.Error, 64)}
 		}
-		story = append(story, moment{b.start, c.who(b.worker) + " asks"}, moment{b.end, wants})
+		story = append(story, moment{b.start, c.who(b.worker) + " asks"}, moment{b.end, c.who(b.worker) + " still wants it"})
 		moral = fmt.Sprintf("it was free, with no fault in force, from %s on", clock(s.from, 3))
 	default:
 		w.EndNS = b.end.time
@@ -72,7 +72,7 @@ func (c *Checker) witness(kind suspicion, s *suspect) Witness {
 		}
 		moral = c.who(a.worker) + " was still waiting"
 	}
-	w.Lines = slices.Concat(c.narrate(story), []string{moral}, faultLines(c.faults.during(w.StartNS, w.EndNS), w.StartNS))
+	w.Lines = slices.Concat(c.narrate(story), hints, []string{moral}, faultLines(c.faults.during(w.StartNS, w.EndNS), w.StartNS))
 	return w
 }
 
@@ -124,7 +124,7 @@ func faultLines(faults []fault, from int64) (lines []string) {
 		label, until := "fault in force", "on"
 		if f.end != 0 {
 			until = "to " + clock(f.end, 3)
-			if f.end < from {
+			if f.end <= from {
 				label = "last fault"
 			}
 		}

@@ -2,3 +2,4 @@
 # redis-spin loses an update and fails fencing; zk's tokens save every one.
 recipe: [zk, redis-spin]
 nemesis: pause-client:holder
+duration: 4s

@@ -4,4 +4,4 @@
 recipe: redis-fenced
 nodes: 3
 nemesis: partition:leader
-duration: 20s
+duration: 10s

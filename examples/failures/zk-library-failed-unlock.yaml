@@ -3,4 +3,4 @@
 recipe: zk-library
 nemesis: drop-reply:holder
 fail-fast: true
-seed: 1
+seed: 2

@@ -40,7 +40,7 @@ func main() {
 	flags.StringVar(&s.out, "out", filepath.Join("runs", "survey-"+time.Now().Format("20060102-150405")), "folder for the runs")
 	flags.IntVar(&s.jobs, "jobs", 2, "runs at a time")
 	flags.StringSliceVar(&s.only, "only", nil, "recipes to survey (default all)")
-	root.AddCommand(s.zooCommand(), s.faultsCommand(), s.gateCommand())
+	root.AddCommand(s.zooCommand(), s.faultsCommand(), s.gateCommand(), slowedCommand())
 	err := root.ExecuteContext(ctx)
 	if stop(); err != nil {
 		os.Exit(1)
