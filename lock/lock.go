@@ -38,3 +38,16 @@ type Hold interface {
 	// Release gives the key up. It is called once, also after Lost has closed.
 	Release(ctx context.Context) error
 }
+
+// BareHold is a Hold that has no token and cannot tell when it is lost. The
+// function is its release.
+type BareHold func(context.Context) error
+
+// Token is always 0.
+func (BareHold) Token() uint64 { return 0 }
+
+// Lost is always nil.
+func (BareHold) Lost() <-chan struct{} { return nil }
+
+// Release calls the function.
+func (h BareHold) Release(ctx context.Context) error { return h(ctx) }

@@ -12,6 +12,7 @@ import (
 
 	"lockbench/cluster"
 	"lockbench/cluster/redis"
+	"lockbench/internal/recipetest"
 	"lockbench/internal/testbed"
 )
 
@@ -21,12 +22,7 @@ var _ interface {
 	cluster.Sweeper
 } = redis.Service{}
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = recipetest.Must
 
 func dial(t *testing.T, c *cluster.Cluster, node int) *goredis.Client {
 	client := goredis.NewClient(&goredis.Options{Addr: c.Endpoint(node).Addr, DisableIdentity: true, Protocol: 2})

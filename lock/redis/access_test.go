@@ -1,10 +1,7 @@
 package redis_test
 
 import (
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,30 +12,26 @@ import (
 	"lockbench/cluster"
 	service "lockbench/cluster/redis"
 	"lockbench/internal/freeport"
+	"lockbench/internal/recipetest"
 	"lockbench/lock"
 )
 
 // guard opens a TLS port, and adds a user who may touch only what is under the
 // prefix and may not run INFO. It returns that user's way in.
 func guard(r rig) lock.Config {
-	issuer := httptest.NewTLSServer(nil) // for its certificate, which names 127.0.0.1
-	issuer.Close()
-	private, err := x509.MarshalPKCS8PrivateKey(issuer.TLS.Certificates[0].PrivateKey)
-	must(r, err)
+	pem, trust := recipetest.Certificate(r)
 	// The server may run as another user, who cannot enter a t.TempDir.
 	dir, err := r.server().ConfigGet(r.Context(), "dir").Result()
 	must(r, err)
 	file := filepath.Join(dir["dir"], "tls.pem")
-	must(r, os.WriteFile(file, append(
-		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})...), 0o644))
+	must(r, os.WriteFile(file, []byte(pem), 0o644))
 
 	var ports freeport.Set
 	r.Cleanup(ports.Close)
 	addr, err := ports.Reserve()
 	must(r, err)
-	config := r.config
-	config.Endpoints, config.TLS = []string{addr.String()}, &lock.TLS{CAFile: file}
+	config := r.Config
+	config.Endpoints, config.TLS = []string{addr.String()}, trust
 	config.Username, config.Password, config.Database = "app", "secret", "5"
 	own := config.Prefix + ":*"
 	for _, command := range [][]any{
@@ -56,7 +49,7 @@ func TestCredentialsDatabaseAndTLSAreHonoured(t *testing.T) {
 	database := goredis.NewClient(&goredis.Options{Addr: c.Endpoint(0).Addr, DB: 5})
 	defer func() { must(t, database.Close()) }()
 
-	together(t, recipes(), func(t *testing.T, factory lock.Factory) {
+	recipetest.Together(t, recipes(), func(t *testing.T, factory lock.Factory) {
 		locker, err := factory(t.Context(), config)
 		must(t, err)
 		defer func() { must(t, locker.Close()) }()

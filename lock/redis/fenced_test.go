@@ -9,6 +9,7 @@ import (
 
 	"lockbench/cluster"
 	service "lockbench/cluster/redis"
+	"lockbench/internal/recipetest"
 	"lockbench/internal/testbed"
 	"lockbench/link"
 	"lockbench/lock"
@@ -110,7 +111,7 @@ func TestEachFaultBreaksItsBugAndNotTheFencedLock(t *testing.T) {
 		runs[bug.Name+" mended"] = run{redis.NewFenced, schedules[bug.Name], nil}
 	}
 	c := oneNode(t)
-	together(t, runs, func(t *testing.T, run run) {
+	recipetest.Together(t, runs, func(t *testing.T, run run) {
 		r := newRig(t, c, run.factory)
 		if got := run.schedule(r, r.client(), r.client()); !errors.Is(got, run.want) {
 			t.Errorf("got %v, want %v", got, run.want)
@@ -132,7 +133,7 @@ func TestFencedSurvivesAFaultAtEveryStep(t *testing.T) {
 		}
 	}
 	c := oneNode(t)
-	together(t, steps, func(t *testing.T, step step) {
+	recipetest.Together(t, steps, func(t *testing.T, step step) {
 		r := newRig(t, c, redis.NewFenced)
 		victim, other := r.client(), r.client()
 		hold := other.take()
@@ -168,7 +169,7 @@ func TestFencedSurvivesServerFaults(t *testing.T) {
 
 func TestFencedGrantsInOrderOfArrival(t *testing.T) {
 	r := newRig(t, oneNode(t), redis.NewFenced)
-	r.config.Lease = time.Hour
+	r.Config.Lease = time.Hour
 	hold := r.client().take()
 	var waiters []<-chan lock.Hold
 	for length := range int64(4) {

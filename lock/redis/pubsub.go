@@ -177,7 +177,7 @@ func (l *pubSubLocker) hold(key string) lock.Hold {
 			}
 		}
 	})
-	return plainHold(func(ctx context.Context) error {
+	return lock.BareHold(func(ctx context.Context) error {
 		stop()
 		return l.exit(ctx, key)
 	})

@@ -9,6 +9,7 @@ import (
 
 	"lockbench/cluster"
 	service "lockbench/cluster/redis"
+	"lockbench/internal/recipetest"
 	"lockbench/internal/testbed"
 	"lockbench/link"
 	"lockbench/lock"
@@ -32,7 +33,7 @@ func TestEveryRecipeAndBugWorksWithoutFaults(t *testing.T) {
 	for _, bug := range bugs.All() {
 		all[bug.Name] = bug.New
 	}
-	together(t, all, func(t *testing.T, factory lock.Factory) {
+	recipetest.Together(t, all, func(t *testing.T, factory lock.Factory) {
 		r := newRig(t, c, factory)
 		hammer(t, r.client(), r.client(), r.client()).finish(t)
 	})
@@ -49,7 +50,7 @@ func TestTryFailsAtOnce(t *testing.T) {
 
 func TestOnlyRenewedHoldsOutlastTheLease(t *testing.T) {
 	c := oneNode(t)
-	together(t, map[string]bool{"spin": false, "pubsub": true, "fenced": true, "redlock": true}, func(t *testing.T, renewed bool) {
+	recipetest.Together(t, map[string]bool{"spin": false, "pubsub": true, "fenced": true, "redlock": true}, func(t *testing.T, renewed bool) {
 		_, name, _ := strings.Cut(t.Name(), "/")
 		r := newRig(t, c, recipes()[name])
 		other := r.client()
@@ -68,9 +69,9 @@ func TestNobodyWaitsForAnExpiry(t *testing.T) {
 	c := oneNode(t)
 	waiting := recipes()
 	delete(waiting, "try")
-	together(t, waiting, func(t *testing.T, factory lock.Factory) {
+	recipetest.Together(t, waiting, func(t *testing.T, factory lock.Factory) {
 		r := newRig(t, c, factory)
-		r.config.Lease = time.Hour
+		r.Config.Lease = time.Hour
 		holder, waiter := r.client(), r.client()
 
 		// The release comes after the waiter's failed try and before its next step.
@@ -94,7 +95,7 @@ func TestNobodyWaitsForAnExpiry(t *testing.T) {
 
 func TestCloseEndsAnAcquire(t *testing.T) {
 	c := oneNode(t)
-	together(t, recipes(), func(t *testing.T, factory lock.Factory) {
+	recipetest.Together(t, recipes(), func(t *testing.T, factory lock.Factory) {
 		r := newRig(t, c, factory)
 		waiter := r.client()
 		cut := waiter.link.Cut(link.Both)

@@ -13,6 +13,7 @@ import (
 	"go.uber.org/goleak"
 
 	"lockbench/cluster"
+	"lockbench/internal/recipetest"
 	"lockbench/internal/testbed"
 	"lockbench/lock"
 )
@@ -30,26 +31,13 @@ func TestMain(m *testing.M) {
 		goleak.IgnoreAnyFunction("net/http.(*persistConn).writeLoop"))
 }
 
-// together runs subtests all at once. They mostly wait for leases, so the limit
-// that t.Parallel sets would only waste time.
-func together[T any](t *testing.T, cases map[string]T, test func(*testing.T, T)) {
-	var running sync.WaitGroup
-	for name, c := range cases {
-		running.Go(func() { t.Run(name, func(t *testing.T) { test(t, c) }) })
-	}
-	running.Wait()
-}
+var must, isLost = recipetest.Must, recipetest.IsLost
 
-// rig makes clients that contend under one prefix.
-type rig struct {
-	*testing.T
-	cluster *cluster.Cluster
-	factory lock.Factory
-	config  lock.Config
-}
+// rig adds what only the tests of Redis ask.
+type rig struct{ recipetest.Rig }
 
 func newRig(t *testing.T, c *cluster.Cluster, factory lock.Factory) rig {
-	return rig{t, c, factory, testbed.Config(c, lease)}
+	return rig{recipetest.New(t, c, factory, lease)}
 }
 
 // client is a Locker behind a link of its own.
@@ -63,23 +51,12 @@ type client struct {
 // server knows its scripts.
 func (r rig) client() client {
 	r.Helper()
-	link := testbed.Connect(r, r.cluster)
-	config := r.config
-	config.Endpoints = link.Endpoints
-	locker, err := r.factory(r.Context(), config)
-	must(r, err)
+	locker, link := r.OpenLinked()
 	r.Cleanup(func() { must(r, locker.Close()) })
 	hold, err := locker.Acquire(r.Context(), "warm-up")
 	must(r, err)
 	must(r, hold.Release(r.Context()))
 	return client{locker, link, r.T}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // try returns nil unless the key is granted in time.
@@ -108,27 +85,18 @@ func (c client) start(limit time.Duration) <-chan lock.Hold {
 
 // server looks at the first node from outside.
 func (r rig) server() *goredis.Client {
-	server := goredis.NewClient(&goredis.Options{Addr: r.cluster.Endpoint(0).Addr})
+	server := goredis.NewClient(&goredis.Options{Addr: r.Cluster.Endpoint(0).Addr})
 	r.Cleanup(func() { _ = server.Close() })
 	return server
 }
 
-func (r rig) name(kind string) string { return r.config.Prefix + ":" + kind + ":" + key }
+func (r rig) name(kind string) string { return r.Config.Prefix + ":" + kind + ":" + key }
 
 // awaitQueue waits until the fenced lock has that many waiters.
 func (r rig) awaitQueue(length int64) {
 	r.Helper()
 	server := r.server()
 	testbed.Eventually(r, "the waiters have queued", func() bool { return server.LLen(r.Context(), r.name("queue")).Val() == length })
-}
-
-func isLost(hold lock.Hold) bool {
-	select {
-	case <-hold.Lost():
-		return true
-	default:
-		return false
-	}
 }
 
 // crowd is clients that take the key over and over, and note what goes wrong.

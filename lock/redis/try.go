@@ -54,15 +54,8 @@ func (l tryLocker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 	case !l.Fresh(asked):
 		err = errLateGrant
 	default:
-		return plainHold(func(ctx context.Context) error { return l.Release(ctx, undo) }), nil
+		return lock.BareHold(func(ctx context.Context) error { return l.Release(ctx, undo) }), nil
 	}
 	l.CleanUp(undo)
 	return nil, fmt.Errorf("acquire %q: %w", key, err)
 }
-
-// plainHold is the release of a hold that has no token and no notice of loss.
-type plainHold func(context.Context) error
-
-func (plainHold) Token() uint64                       { return 0 }
-func (plainHold) Lost() <-chan struct{}               { return nil }
-func (h plainHold) Release(ctx context.Context) error { return h(ctx) }

@@ -83,7 +83,8 @@ func (l *rowLock) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 	case !granted:
 		return nil, lock.ErrBusy
 	}
-	return rowHold{lock: l, name: name}, nil
+	// Nothing takes a row away, so there is no loss to tell of.
+	return lock.BareHold(func(ctx context.Context) error { return l.release(ctx, name) }), nil
 }
 
 func (l *rowLock) insert(ctx context.Context, c *connection, name string) (granted bool, err error) {
@@ -96,6 +97,14 @@ func (l *rowLock) insert(ctx context.Context, c *connection, name string) (grant
 	}
 	inserted, err := result.RowsAffected()
 	return inserted == 1, err
+}
+
+func (l *rowLock) release(ctx context.Context, name string) error {
+	err := l.delete(ctx, name)
+	if err != nil {
+		l.clear(name)
+	}
+	return err
 }
 
 func (l *rowLock) delete(ctx context.Context, name string) error {
@@ -146,22 +155,4 @@ func (l *rowLock) Close() error {
 		return fmt.Errorf("a row may be left, and its key locked: %w", err)
 	}
 	return nil
-}
-
-type rowHold struct {
-	lock *rowLock
-	name string
-}
-
-func (rowHold) Token() uint64 { return 0 }
-
-// Lost is nil: nothing takes a row away.
-func (rowHold) Lost() <-chan struct{} { return nil }
-
-func (h rowHold) Release(ctx context.Context) error {
-	err := h.lock.delete(ctx, h.name)
-	if err != nil {
-		h.lock.clear(h.name)
-	}
-	return err
 }

@@ -2,20 +2,13 @@ package zookeeper_test
 
 import (
 	"context"
-	"crypto/tls"
-	"encoding/pem"
 	"errors"
-	"io"
-	"net"
-	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/go-zookeeper/zk"
 
+	"lockbench/internal/recipetest"
 	"lockbench/internal/testbed"
 	"lockbench/link"
 	"lockbench/lock"
@@ -119,27 +112,8 @@ func chrootAndPassword(s *stage) {
 	}
 }
 
-// overTLS puts a TLS front, with net/http's test certificate, before one server.
 func overTLS(s *stage) {
-	certified := httptest.NewTLSServer(nil)
-	certified.Close()
-	s.config.TLS = &lock.TLS{CAFile: filepath.Join(s.TempDir(), "ca.pem")}
-	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certified.Certificate().Raw})
-	s.must(os.WriteFile(s.config.TLS.CAFile, ca, 0o600))
-	front, err := tls.Listen("tcp", "127.0.0.1:0", certified.TLS)
-	s.must(err)
-	var pumps sync.WaitGroup
-	s.Cleanup(func() { _ = front.Close(); pumps.Wait() })
-	pump := func(to, from net.Conn) { _, _ = io.Copy(to, from); _ = to.Close() }
-	pumps.Go(func() {
-		for client, err := front.Accept(); err == nil; client, err = front.Accept() {
-			if server, err := net.Dial("tcp", s.ensemble.Endpoints()[0]); err == nil {
-				pumps.Go(func() { pump(client, server) })
-				pumps.Go(func() { pump(server, client) })
-			}
-		}
-	})
-	s.config.Endpoints = []string{front.Addr().String()}
+	s.config = recipetest.Rig{T: s.T, Cluster: s.ensemble, Config: s.config}.BehindTLS().Config
 	s.cycle(s.client())
 
 	s.config.TLS.ServerName = "another.name"

@@ -58,5 +58,5 @@ func (l *library) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 	if err := l.call(ctx, acquire, func() { _ = release() }); err != nil {
 		return nil, err
 	}
-	return bareHold(func(ctx context.Context) error { return l.call(ctx, release, nil) }), nil
+	return lock.BareHold(func(ctx context.Context) error { return l.call(ctx, release, nil) }), nil
 }

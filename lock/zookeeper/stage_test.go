@@ -11,6 +11,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"lockbench/cluster"
+	"lockbench/internal/recipetest"
 	"lockbench/internal/testbed"
 	"lockbench/lock"
 	"lockbench/lock/zookeeper/internal/session"
@@ -19,7 +20,7 @@ import (
 const (
 	key = "k"
 	// longLease outlasts a test, so its client sends no pings and never expires.
-	longLease  = 2 * time.Minute
+	longLease  = recipetest.LongLease
 	shortLease = 1500 * time.Millisecond
 	// glance is how long a test watches for something that must not happen.
 	glance = 300 * time.Millisecond
@@ -53,9 +54,7 @@ func newStage(t *testing.T, ensemble *cluster.Cluster, factory lock.Factory) *st
 
 func (s *stage) must(err error) {
 	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
+	recipetest.Must(s, err)
 }
 
 // foul records a failure of the lock, as opposed to one of the test.
@@ -145,7 +144,7 @@ func (s *stage) acquire(ctx context.Context, l lock.Locker) (lock.Hold, error) {
 	hold := &refereed{granted, granted.Lost()}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.holder != nil && !closed(s.holder.Lost()) {
+	if s.holder != nil && !recipetest.IsLost(s.holder) {
 		s.fouls = append(s.fouls, fmt.Errorf("%w: two holders", errExclusion))
 	}
 	if hold.Token() != 0 && hold.Token() <= s.token {
@@ -229,15 +228,4 @@ func (s *stage) contend(clients int, hold time.Duration, more func(round int) bo
 		})
 	}
 	workers.Wait()
-}
-
-// together runs subtests side by side. They mostly wait, so t.Parallel's limit of
-// one for each core would only waste time.
-type together struct {
-	*testing.T
-	sync.WaitGroup
-}
-
-func (g *together) run(name string, test func(*testing.T)) {
-	g.Go(func() { g.Run(name, test) })
 }

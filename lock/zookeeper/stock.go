@@ -78,10 +78,3 @@ func (c *stockClient) Close() error {
 	c.tasks.Wait()
 	return nil
 }
-
-// bareHold has no token and cannot tell when it is lost. It is its own release.
-type bareHold func(context.Context) error
-
-func (bareHold) Token() uint64                       { return 0 }
-func (bareHold) Lost() <-chan struct{}               { return nil }
-func (h bareHold) Release(ctx context.Context) error { return h(ctx) }

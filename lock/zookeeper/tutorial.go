@@ -58,7 +58,7 @@ func (t *tutorial) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 	if err := t.call(ctx, tryLock, func() { _ = unlock() }); err != nil {
 		return nil, err
 	}
-	return bareHold(func(ctx context.Context) error { return t.call(ctx, unlock, nil) }), nil
+	return lock.BareHold(func(ctx context.Context) error { return t.call(ctx, unlock, nil) }), nil
 }
 
 func (t *tutorial) join(stem string) (node string, err error) {

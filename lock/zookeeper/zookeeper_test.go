@@ -14,6 +14,7 @@ import (
 
 	"lockbench/cluster"
 	service "lockbench/cluster/zookeeper"
+	"lockbench/internal/recipetest"
 	"lockbench/internal/testbed"
 	"lockbench/link"
 	"lockbench/lock"
@@ -36,29 +37,29 @@ var correct = map[string]lock.Factory{
 // TestOnEnsemble shares one ensemble, and faults its servers last.
 func TestOnEnsemble(t *testing.T) {
 	ensemble := testbed.Start(t, service.Service{}, testbed.Local, cluster.Options{Partitionable: true})
-	group := func(name string, fill func(*together, *cluster.Cluster)) {
+	group := func(name string, fill func(*recipetest.Group, *cluster.Cluster)) {
 		t.Run(name, func(t *testing.T) {
-			g := &together{T: t}
+			g := &recipetest.Group{T: t}
 			defer g.Wait()
 			fill(g, ensemble)
 		})
 	}
 	for name, factory := range correct {
-		group(name, func(g *together, _ *cluster.Cluster) {
-			g.pass(ensemble, factory, allSchedules())
-			g.pass(ensemble, factory, features)
+		group(name, func(g *recipetest.Group, _ *cluster.Cluster) {
+			pass(g, ensemble, factory, allSchedules())
+			pass(g, ensemble, factory, features)
 		})
 	}
 	group("queues", testQueues)
-	group("handoff hazards", func(g *together, _ *cluster.Cluster) { g.pass(ensemble, zookeeper.NewHandoff, handoffHazards) })
+	group("handoff hazards", func(g *recipetest.Group, _ *cluster.Cluster) { pass(g, ensemble, zookeeper.NewHandoff, handoffHazards) })
 	group("defects", testDefects)
 	t.Run("follower cut from leader", func(t *testing.T) { testCutFollower(t, ensemble) })
 	t.Run("leader killed", func(t *testing.T) { testLeaderKilled(t, ensemble) })
 }
 
-func (g *together) pass(ensemble *cluster.Cluster, factory lock.Factory, schedules map[string]schedule) {
+func pass(g *recipetest.Group, ensemble *cluster.Cluster, factory lock.Factory, schedules map[string]schedule) {
 	for name, schedule := range schedules {
-		g.run(name, func(t *testing.T) {
+		g.Start(name, func(t *testing.T) {
 			s := newStage(t, ensemble, factory)
 			schedule(s)
 			s.must(s.verdict())
@@ -67,9 +68,9 @@ func (g *together) pass(ensemble *cluster.Cluster, factory lock.Factory, schedul
 }
 
 // testDefects shows that the schedules can fail, and each for the right reason.
-func testDefects(g *together, ensemble *cluster.Cluster) {
+func testDefects(g *recipetest.Group, ensemble *cluster.Cluster) {
 	catch := func(name string, factory lock.Factory, schedule schedule, want error) {
-		g.run(name, func(t *testing.T) {
+		g.Start(name, func(t *testing.T) {
 			s := newStage(t, ensemble, factory)
 			s.patience = 4 * shortLease
 			if schedule(s); !errors.Is(s.verdict(), want) {
@@ -94,11 +95,11 @@ func testDefects(g *together, ensemble *cluster.Cluster) {
 		trigger := triggers[bug.Name]
 		catch(bug.Name, bug.New, schedules[trigger], checks[bug.Check])
 		if trigger != "no fault" {
-			g.pass(ensemble, bug.New, map[string]schedule{bug.Name + " hides without a fault": noFault})
+			pass(g, ensemble, bug.New, map[string]schedule{bug.Name + " hides without a fault": noFault})
 		}
 	}
 
-	g.pass(ensemble, zookeeper.NewLibrary, map[string]schedule{
+	pass(g, ensemble, zookeeper.NewLibrary, map[string]schedule{
 		"library works without a fault": noFault,
 		"library unlocks when given up": cancelled(1),
 	})
@@ -106,7 +107,7 @@ func testDefects(g *together, ensemble *cluster.Cluster) {
 	catch("library leaves an orphan", zookeeper.NewLibrary, trapped(link.Replies, 2, link.Break), errProgress)
 	catch("library stays locked", zookeeper.NewLibrary, lostDelete(link.Replies), zk.ErrDeadlock)
 
-	g.pass(ensemble, zookeeper.NewTutorial, map[string]schedule{"tutorial works alone": func(s *stage) {
+	pass(g, ensemble, zookeeper.NewTutorial, map[string]schedule{"tutorial works alone": func(s *stage) {
 		s.contend(1, 0, func(round int) bool { return round < 5 })
 	}})
 	catch("tutorial hangs", zookeeper.NewTutorial, func(s *stage) {
@@ -133,10 +134,10 @@ var queues = map[string]func(config lock.Config, numbers int) locker.Recipe{
 	},
 }
 
-func testQueues(g *together, ensemble *cluster.Cluster) {
+func testQueues(g *recipetest.Group, ensemble *cluster.Cluster) {
 	for name, recipe := range queues {
 		short := fromRecipe(func(c lock.Config) locker.Recipe { return recipe(c, 7) })
-		g.pass(ensemble, short, map[string]schedule{name + " runs out of numbers": func(s *stage) {
+		pass(g, ensemble, short, map[string]schedule{name + " runs out of numbers": func(s *stage) {
 			noFault(s)
 			l, outsider := s.client(), s.outsider()
 			s.take(l)
@@ -144,7 +145,7 @@ func testQueues(g *together, ensemble *cluster.Cluster) {
 				s.Errorf("number %d was served", n)
 			}
 		}})
-		g.pass(ensemble, correct[name], map[string]schedule{
+		pass(g, ensemble, correct[name], map[string]schedule{
 			name + " serves in order":       servesInOrder,
 			name + " frozen as it is woken": frozenAtGrant(recipe),
 		})
@@ -219,9 +220,7 @@ func (t localRenewal) Confirm() error {
 // sessions last at the leader.
 func testCutFollower(t *testing.T, ensemble *cluster.Cluster) {
 	leader, err := ensemble.Leader(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
+	recipetest.Must(t, err)
 	follower, endpoints := (leader+1)%3, ensemble.Endpoints()
 	type contest struct {
 		*stage
@@ -249,16 +248,12 @@ func testCutFollower(t *testing.T, ensemble *cluster.Cluster) {
 			waiting[name] = c.ask(c.other)
 		}
 		edges := []cluster.Edge{{From: follower, To: leader}, {From: leader, To: follower}}
-		if err := ensemble.Partition(t.Context(), edges); err != nil {
-			t.Fatal(err)
-		}
+		recipetest.Must(t, ensemble.Partition(t.Context(), edges))
 		for name, c := range contests {
 			c.release(c.await(waiting[name]))
 		}
 		_, err := ensemble.Heal(t.Context())
-		if err := errors.Join(err, ensemble.AwaitHealthy(t.Context())); err != nil {
-			t.Fatal(err)
-		}
+		recipetest.Must(t, errors.Join(err, ensemble.AwaitHealthy(t.Context())))
 		for name, c := range contests {
 			c.release(stale[name])
 		}
@@ -275,11 +270,11 @@ func testLeaderKilled(t *testing.T, ensemble *cluster.Cluster) {
 		rounds atomic.Int64
 		stop   atomic.Bool
 	)
-	g := &together{T: t}
+	g := &recipetest.Group{T: t}
 	defer g.Wait()
 	defer stop.Store(true)
 	for name, factory := range correct {
-		g.pass(ensemble, factory, map[string]schedule{name: func(s *stage) {
+		pass(g, ensemble, factory, map[string]schedule{name: func(s *stage) {
 			s.contend(6, 0, func(int) bool { rounds.Add(1); return !stop.Load() })
 			s.cycle(s.client())
 		}})
@@ -291,18 +286,14 @@ func testLeaderKilled(t *testing.T, ensemble *cluster.Cluster) {
 		if err == nil {
 			err = errors.Join(ensemble.Kill(t.Context(), leader), ensemble.Restart(t.Context(), leader), ensemble.AwaitHealthy(t.Context()))
 		}
-		if err != nil {
-			t.Fatal(err)
-		}
+		recipetest.Must(t, err)
 	}
 }
 
 func TestOpenFailsWithTheCause(t *testing.T) {
 	refusing := link.New()
 	addr, err := refusing.Listen(link.Route{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	recipetest.Must(t, err)
 	refusing.Close()
 	for want, config := range map[string]lock.Config{
 		"no ZooKeeper endpoints": {Lease: time.Second},

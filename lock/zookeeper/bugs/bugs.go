@@ -7,43 +7,60 @@ import (
 	"context"
 
 	"lockbench/lock"
+	"lockbench/lock/planted"
 	"lockbench/lock/zookeeper/internal/locker"
 	"lockbench/lock/zookeeper/internal/queue"
 	"lockbench/lock/zookeeper/internal/session"
 )
 
-// Bug is a lock with one defect.
-type Bug struct {
-	Name, About string
-	// Check should catch it: exclusion, fencing or progress.
-	Check string
-	New   lock.Factory
-}
-
-const (
-	exclusion = "exclusion"
-	fencing   = "fencing"
-	progress  = "progress"
-)
-
 // All lists the bugs.
-func All() []Bug {
-	return []Bug{
-		{"bug-zk-deaf-holder", "a holder that has lost its session is not told", exclusion, newDeafHolder},
-		{"bug-zk-cancel-leak", "an acquire that is given up leaves its node in the queue", progress,
-			replace(func(t *queue.Ticket) locker.Claim { return &cancelLeak{Ticket: t} })},
-		{"bug-zk-double-create", "a create whose reply is lost is sent again, which leaves an orphan", progress,
-			replace(func(t *queue.Ticket) locker.Claim { return doubleCreate{t} })},
-		{"bug-zk-forgotten-delete", "a delete that fails is not tried again", progress,
-			replace(func(t *queue.Ticket) locker.Claim { return forgottenDelete{t} })},
-		{"bug-zk-sleeping-waiter", "a waiter misses the end of its session and is never woken", progress, newSleepingWaiter},
-		{"bug-zk-blind-release", "a late release deletes the first node, whoever owns it", exclusion,
-			replace(func(t *queue.Ticket) locker.Claim { return &blindRelease{Ticket: t} })},
-		{"bug-zk-stale-grant", "a waiter whose session has expired is granted the key without a node", exclusion, newStaleGrant},
-		{"bug-zk-flat-token", "the token is the session's id, which does not rise", fencing,
-			replace(func(t *queue.Ticket) locker.Claim { return flatToken{t} })},
-		{"bug-zk-no-lock", "joins the queue and does not wait for its turn", exclusion,
-			replace(func(t *queue.Ticket) locker.Claim { return noLock{t} })},
+func All() []planted.Bug {
+	return []planted.Bug{
+		{
+			Name: "bug-zk-deaf-holder", Check: planted.Exclusion,
+			About: "a holder that has lost its session is not told",
+			New:   newDeafHolder,
+		},
+		{
+			Name: "bug-zk-cancel-leak", Check: planted.Progress,
+			About: "an acquire that is given up leaves its node in the queue",
+			New:   replace(func(t *queue.Ticket) locker.Claim { return &cancelLeak{Ticket: t} }),
+		},
+		{
+			Name: "bug-zk-double-create", Check: planted.Progress,
+			About: "a create whose reply is lost is sent again, which leaves an orphan",
+			New:   replace(func(t *queue.Ticket) locker.Claim { return doubleCreate{t} }),
+		},
+		{
+			Name: "bug-zk-forgotten-delete", Check: planted.Progress,
+			About: "a delete that fails is not tried again",
+			New:   replace(func(t *queue.Ticket) locker.Claim { return forgottenDelete{t} }),
+		},
+		{
+			Name: "bug-zk-sleeping-waiter", Check: planted.Progress,
+			About: "a waiter misses the end of its session and is never woken",
+			New:   newSleepingWaiter,
+		},
+		{
+			Name: "bug-zk-blind-release", Check: planted.Exclusion,
+			About: "a late release deletes the first node, whoever owns it",
+			New:   replace(func(t *queue.Ticket) locker.Claim { return &blindRelease{Ticket: t} }),
+		},
+		{
+			Name: "bug-zk-stale-grant", Check: planted.Exclusion,
+			About: "a waiter whose session has expired is granted the key without a node",
+			New:   newStaleGrant,
+		},
+		{
+			Name: "bug-zk-flat-token", Check: planted.Fencing,
+			About: "the token is the session's id, which does not rise",
+			New:   replace(func(t *queue.Ticket) locker.Claim { return flatToken{t} }),
+		},
+		{
+			Name: "bug-zk-no-lock", Check: planted.Exclusion,
+			About: "joins the queue and does not wait for its turn",
+			New:   replace(func(t *queue.Ticket) locker.Claim { return noLock{t} }),
+		},
 	}
 }
 
