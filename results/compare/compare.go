@@ -128,6 +128,7 @@ func (c *Comparison) judge(before, after Side) {
 	}
 	for _, p := range pairs {
 		c.compareChecks(p.before, p.after)
+		c.compareReach(p)
 		c.compareSetups(p.before[0], p.after[0])
 		c.compareFigures(p, judge{c.Threshold, len(pairs), c.Interleaved})
 	}
@@ -187,6 +188,21 @@ func (c *Comparison) compareChecks(before, after results.Row) {
 	for i, side := range []results.Row{before, after} {
 		if slices.ContainsFunc(side, func(t *results.Trial) bool { return t.Verdict == checker.Inconclusive }) {
 			c.doubt("%s did not earn a pass in %s; that run's report says why.", side[0].Name(), []string{c.Old, c.New}[i])
+		}
+	}
+}
+
+// compareReach names the checks that the new side escapes, as by no longer giving
+// tokens. Such a check cannot fail, so a lock does not pass by shedding one. Two
+// recipes may differ in that by design.
+func (c *Comparison) compareReach(p pair) {
+	list := &c.Doubts
+	if !strings.EqualFold(p.before[0].Recipe, p.after[0].Recipe) {
+		list = &c.Notes
+	}
+	for _, check := range p.after[0].Checked(checker.Skipped) {
+		if slices.Contains(p.before[0].Checked(checker.Pass), check) {
+			note(list, "%s is no longer checked for %s: %s", p.after[0].Name(), check, words.Sentence(p.after[0].Checks[check].Reason))
 		}
 	}
 }

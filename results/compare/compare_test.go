@@ -42,6 +42,12 @@ func violate(t *results.Trial) {
 	t.Verdict, t.Checks[checker.Exclusion] = checker.Fail, checker.Result{Verdict: checker.Fail, Gates: true}
 }
 
+func fencing(verdict checker.Verdict) func(*results.Trial) {
+	return func(t *results.Trial) {
+		t.Checks[checker.Fencing] = checker.Result{Verdict: verdict, Gates: true, Reason: "no grant has a token"}
+	}
+}
+
 func text(t *testing.T, c *Comparison) string {
 	t.Helper()
 	var out strings.Builder
@@ -75,6 +81,10 @@ func TestRuns(t *testing.T) {
 		{"new violation", steady[:1], nil, violate, checker.Fail, "new violation of exclusion"},
 		{"old violation", steady, violate, violate, checker.Inconclusive, "on both sides"},
 		{"mended violation", steady, violate, nil, checker.Pass, "no longer violates exclusion"},
+		{"tokens dropped", steady, fencing(checker.Pass), fencing(checker.Skipped), checker.Inconclusive, "no longer checked for fencing"},
+		{"tokens gained", steady, fencing(checker.Skipped), fencing(checker.Pass), checker.Pass, "no new violation"},
+		{"never any tokens", steady, fencing(checker.Skipped), fencing(checker.Skipped), checker.Pass, "no new violation"},
+		{"a recipe without tokens", steady, fencing(checker.Pass), func(t *results.Trial) { t.Recipe = "b"; fencing(checker.Skipped)(t) }, checker.Pass, "no longer checked for fencing"},
 		{"unearned pass", steady, nil, func(t *results.Trial) { t.Verdict = checker.Inconclusive }, checker.Inconclusive, "did not earn a pass in after"},
 		{"other workers", steady, nil, func(t *results.Trial) { t.Workers = 64 }, checker.Inconclusive, "a with 8 workers is missing from after"},
 		{"violation in a new trial", steady, nil, func(t *results.Trial) { t.Workers = 64; violate(t) }, checker.Fail, "a with 64 workers is missing from before"},
