@@ -86,9 +86,18 @@ func TestPanicShowsItsStackAndNoPassword(t *testing.T) {
 	}
 }
 
+func TestPasswordIsBlankedBeforeAnyOpen(t *testing.T) {
+	var log strings.Builder
+	_, err := start(t.Context(), Shell("echo bad flag hunter2 >&2; exit 2"), Options{Log: &log, Password: "hunter2"}, patient)
+	wantBroken(t, err, "bad flag ***")
+	if log.String() != "bad flag ***\n" {
+		t.Errorf("the log is %q", log.String())
+	}
+}
+
 func TestPasswordsAreBlankedHoweverTheyArrive(t *testing.T) {
-	const password = `p@ss "w&rd"`
-	forms := password + ` p%40ss+%22w%26rd%22 p%40ss%20%22w&rd%22 p@ss \"w&rd\" p@ss \"w\u0026rd\"`
+	const password = `p@ss "w&rdé"`
+	forms := password + ` p%40ss+%22w%26rd%C3%A9%22 p%40ss%20%22w&rd%C3%A9%22 p@ss \"w&rdé\" p@ss \"w\u0026rdé\" p@ss \"w&rd\u00e9\"`
 	for _, stream := range []io.Reader{
 		iotest.OneByteReader(strings.NewReader(forms + "\n" + forms)),
 		strings.NewReader(strings.Repeat(forms, 5000)),

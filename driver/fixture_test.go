@@ -110,9 +110,7 @@ var patient = limits{start: time.Minute, pong: time.Minute, exit: time.Minute}
 func launch(t testing.TB, command Command, options Options, limits limits) *Process {
 	t.Helper()
 	p, err := start(t.Context(), command, options, limits)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	t.Cleanup(func() { _ = p.Kill() })
 	return p
 }
@@ -120,18 +118,14 @@ func launch(t testing.TB, command Command, options Options, limits limits) *Proc
 func open(t testing.TB, p *Process, config lock.Config) lock.Locker {
 	t.Helper()
 	locker, err := p.Open(t.Context(), config)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	return locker
 }
 
 func acquire(t testing.TB, locker lock.Locker, key string) lock.Hold {
 	t.Helper()
 	hold, err := locker.Acquire(t.Context(), key)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	return hold
 }
 

@@ -39,6 +39,9 @@ func Shell(line string) Command {
 type Options struct {
 	// Log gets the driver's standard error, with passwords blanked.
 	Log io.Writer
+	// Password is blanked from the start, since a driver may find it in its
+	// command or its environment. That of each Open is blanked from then on.
+	Password string
 	// OnDelay is called on a pong that took 30 ms or more, time frozen aside.
 	// For that long until now, a loss notice may have been held up too.
 	OnDelay func(late time.Duration)
@@ -89,6 +92,7 @@ func start(ctx context.Context, command Command, options Options, limits limits)
 		calls:    map[uint64]call{},
 		holds:    map[uint64]*hold{},
 	}
+	p.stderr.hide(options.Password)
 	p.cmd.Env = append(p.cmd.Environ(), command.Env...)
 	if err := p.launch(); err != nil {
 		return nil, fmt.Errorf("%w: it did not start: %w", ErrBroken, err)

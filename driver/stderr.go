@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -37,6 +38,9 @@ func (l *stderrLog) hide(password string) {
 		return
 	}
 	forms := []string{password, url.QueryEscape(password), strings.TrimPrefix(url.UserPassword("", password).String(), ":")}
+	// By default, Python's JSON escapes all that is not ASCII.
+	ascii := strconv.QuoteToASCII(password)
+	forms = append(forms, ascii[1:len(ascii)-1])
 	for _, escapeHTML := range []bool{false, true} {
 		var quoted strings.Builder
 		encoder := json.NewEncoder(&quoted)
