@@ -64,9 +64,13 @@ func OpenFile(path string) (*File, error) {
 		}
 		raw = &expansion{packed: packed, unpacked: counter{Reader: decompressor}}
 	}
-	text := transform.NewReader(raw, unicode.BOMOverride(transform.Nop))
-	f.Reader = bufio.NewReader(text)
+	f.Reader = bufio.NewReader(AsUTF8(raw))
 	return f, nil
+}
+
+// AsUTF8 reads text that may have been saved with a BOM, or as UTF-16 with one.
+func AsUTF8(saved io.Reader) io.Reader {
+	return transform.NewReader(saved, unicode.BOMOverride(transform.Nop))
 }
 
 // Close closes the file, and ends a read that is waiting for it.

@@ -36,8 +36,8 @@ type Trial struct {
 	Gates []string `json:"gates"`
 	// Required are those asked for by name, which do not pass by being skipped.
 	Required []string `json:"required,omitempty"`
-	Load  Load     `json:"load"`
-	Setup Setup    `json:"setup"`
+	Load     Load     `json:"load"`
+	Setup    Setup    `json:"setup"`
 }
 
 // Load describes what the workers did.

@@ -13,10 +13,9 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"lockbench/checker"
+	"lockbench/history"
 )
 
 // The files of a run. The summary is in the run's folder, the rest in each trial's.
@@ -160,7 +159,7 @@ func readJSON[T Summary | Charts](path string) (*T, error) {
 	if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
 		return nil, fmt.Errorf("%s is over the limit of %d MiB", path, maxFileBytes>>20)
 	}
-	content, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxFileBytes), unicode.BOMOverride(transform.Nop)))
+	content, err := io.ReadAll(history.AsUTF8(io.LimitReader(file, maxFileBytes)))
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
