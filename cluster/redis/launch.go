@@ -51,7 +51,7 @@ func (s Service) Launch(p cluster.Placement) (cluster.Launch, error) {
 // config is the text of a redis.conf.
 type config struct{ strings.Builder }
 
-func (c *config) set(words ...any) { c.WriteString(fmt.Sprintln(words...)) }
+func (c *config) set(words ...any) { _, _ = fmt.Fprintln(c, words...) }
 
 func (c *config) data(p cluster.Placement, persistence map[string]string) {
 	c.set(`save ""`)

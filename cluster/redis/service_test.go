@@ -95,6 +95,18 @@ func awaitHeir(t *testing.T, c *cluster.Cluster, deposed int) (heir int) {
 	return heir
 }
 
+// wantStreaming checks that each replica has had more than its first copy.
+func wantStreaming(t *testing.T, c *cluster.Cluster, leader int) {
+	t.Helper()
+	for _, node := range c.Topology().Members() {
+		fields := dial(t, c, node).InfoMap(t.Context(), "replication")
+		must(t, fields.Err())
+		if node != leader && fields.Item("Replication", "repl_backlog_histlen") == "0" {
+			t.Errorf("node %d counts as healthy, but is sent no writes yet", node)
+		}
+	}
+}
+
 func TestRepeatedFailovers(t *testing.T) {
 	testbed.EachRuntime(t, func(t *testing.T, runtime cluster.Runtime) {
 		ctx := t.Context()
@@ -116,6 +128,7 @@ func TestRepeatedFailovers(t *testing.T) {
 		}
 		leader, err := c.Leader(ctx)
 		must(t, err)
+		wantStreaming(t, c, leader)
 		for _, depose := range []func(int){partition, kill, partition} {
 			deposed := leader
 			depose(deposed)
@@ -123,6 +136,7 @@ func TestRepeatedFailovers(t *testing.T) {
 				leader, err = c.Leader(ctx)
 				return err == nil && leader != deposed
 			})
+			wantStreaming(t, c, leader)
 		}
 
 		// Sweep finds the primary through a Sentinel, as it would the user's.

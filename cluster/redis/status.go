@@ -23,6 +23,10 @@ func (s Service) Status(ctx context.Context, at cluster.Endpoint) (cluster.Statu
 		err = errors.New("still loading its data")
 	case fields["role"] == "slave" && fields["master_link_status"] != "up":
 		err = errors.New("the replica does not follow a primary")
+	case at.Node.Hidden && fields["role"] == "slave" && fields.number("repl_backlog_histlen") == 0:
+		// After a diskless sync the link is up, but the primary may send nothing
+		// for another second. Once it does, our Sentinels' announcements show it.
+		err = errors.New("the replica is sent no writes yet")
 	}
 	if err != nil {
 		return cluster.Status{}, err
