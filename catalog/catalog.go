@@ -3,7 +3,6 @@ package catalog
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"lockbench/cluster"
@@ -13,6 +12,7 @@ import (
 	redisservice "lockbench/cluster/redis"
 	zkservice "lockbench/cluster/zookeeper"
 	"lockbench/driver/bundled"
+	"lockbench/internal/suggest"
 	"lockbench/lock"
 	"lockbench/lock/etcd"
 	"lockbench/lock/memory"
@@ -82,11 +82,14 @@ func Recipes() []Recipe {
 
 // Find returns the recipe of that name.
 func Find(name string) (Recipe, error) {
-	recipes := Recipes()
-	if i := slices.IndexFunc(recipes, func(r Recipe) bool { return r.Name == name }); i >= 0 {
-		return recipes[i], nil
+	var names []string
+	for _, recipe := range Recipes() {
+		if recipe.Name == name {
+			return recipe, nil
+		}
+		names = append(names, recipe.Name)
 	}
-	return Recipe{}, fmt.Errorf("unknown recipe %q; bench list shows them all", name)
+	return Recipe{}, fmt.Errorf("unknown recipe %q; the nearest is %s, and bench list shows them all", name, suggest.Nearest(name, names))
 }
 
 // FindService returns the backend of that name.

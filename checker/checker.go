@@ -61,10 +61,11 @@ type Checker struct {
 
 // counts are what a report states, and what a pass must be earned with.
 type counts struct {
-	grants, handoffs            int
-	calmHolds, calmHoldsLost    int
-	stalledHolders, lostUpdates int
-	tokens                      bool
+	grants, handoffs              int
+	calmHolds, calmHoldsLost      int
+	stalledHolders, lostUpdates   int
+	cleanReleases, failedReleases int
+	tokens                        bool
 }
 
 // New returns a checker for the history that begins with this header.
@@ -151,7 +152,11 @@ func (c *Checker) onWorkerEvent(w *worker, e *history.Event) {
 		if e.Type == history.Invoke || !claim.releasing {
 			c.letGo(claim, released)
 		}
-		claim.releasing = e.Type == history.Invoke
+		if claim.releasing = e.Type == history.Invoke; e.Type == history.OK {
+			c.counts.cleanReleases++
+		} else if !claim.releasing {
+			c.counts.failedReleases++
+		}
 	case history.Lost:
 		c.letGo(c.claim(w, e.Key), lost)
 	case history.Crash:

@@ -43,6 +43,7 @@ func TestProductionLogs(t *testing.T) {
 		{"an end in mid-hold", []string{first, log("3.000 w acquire")}, Pass, ""},
 		{"lines a little out of order", []string{log("1.000 v acquire", "2.010 w acquire", "2.000 v release", "3.000 w release")}, Pass, ""},
 		{"empty", []string{""}, Inconclusive, "nothing was granted"},
+		{"one host's file is empty", []string{first, "\n"}, Inconclusive, "has no events"},
 		{"cut off", []string{first + `{"time":"2026-`}, Inconclusive, "cut off"},
 	} {
 		r := checkText(t, Options{Skew: 50 * time.Millisecond}, c.hosts...)

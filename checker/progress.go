@@ -69,6 +69,9 @@ func (c *Checker) progressResult() Result {
 	if c.lease == 0 {
 		return c.progress.result("no lease is known")
 	}
+	if !c.fair.asked && c.trial == nil {
+		return c.progress.result("the history does not say when workers asked")
+	}
 	var stuck []string
 	for name, k := range c.keys {
 		if k.obscured {

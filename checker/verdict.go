@@ -69,6 +69,12 @@ func (c *Checker) doubts() (doubts []string) {
 	for _, path := range truncated {
 		doubts = append(doubts, cutOff(path))
 	}
+	for _, path := range c.source.Empty() {
+		doubts = append(doubts, printable(path, 300)+" has no events; if that host really held nothing, leave it out")
+	}
+	if c.counts.failedReleases > 0 && c.counts.cleanReleases == 0 && c.trial != nil {
+		doubts = append(doubts, "every release ended in an error")
+	}
 	if c.counts.grants == 0 && !c.exclusion.gates {
 		doubts = append(doubts, "nothing was granted")
 	}

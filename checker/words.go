@@ -16,6 +16,7 @@ type source interface {
 	WorkerName(worker int) string
 	FileName(file uint16) string
 	Truncated() []string
+	Empty() []string
 	IsLog() bool
 }
 
@@ -25,6 +26,7 @@ type recording struct{}
 func (recording) WorkerName(worker int) string { return strconv.Itoa(worker) }
 func (recording) FileName(uint16) string       { return "" }
 func (recording) Truncated() []string          { return nil }
+func (recording) Empty() []string              { return nil }
 func (recording) IsLog() bool                  { return false }
 
 // clip shortens a text in the middle, since names often differ only at an end.

@@ -30,6 +30,8 @@ type Trial struct {
 	// Faults were asked for, each as kind or kind:shape. A pass needs each to be
 	// confirmed at least once.
 	Faults []string `json:"faults,omitempty"`
+	// Planned is each kind:shape that the plan has, if the trial lasts long enough.
+	Planned []string `json:"planned,omitempty"`
 	// Untried are the kinds of fault that were not asked for or cannot apply.
 	Untried []string `json:"untried,omitempty"`
 	// Gates are the checks that decide the verdict.

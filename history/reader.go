@@ -116,6 +116,16 @@ func (r *Reader) FileName(file uint16) string {
 // events may be missing, and not a complete history.
 func (r *Reader) IsLog() bool { return r.sources[0].calls == nil }
 
+// Empty returns, after io.EOF, the paths of the merged files that had no event.
+func (r *Reader) Empty() (paths []string) {
+	for _, s := range r.sources {
+		if r.merges() && !s.admitted {
+			paths = append(paths, s.file.Path)
+		}
+	}
+	return paths
+}
+
 // Truncated returns, after io.EOF, the paths of the files that were cut off in
 // the middle of a line or of compressed data.
 func (r *Reader) Truncated() (paths []string) {

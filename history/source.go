@@ -24,6 +24,7 @@ type source struct {
 	queue     []Event // queue[taken:] is read but not handed over
 	taken     int
 	latest    int64
+	admitted  bool // any event at all
 	ended     bool
 	truncated bool
 	closed    bool
@@ -148,7 +149,7 @@ func (s *source) admit(r *record) (err error) {
 	if s.calls != nil && !s.calls.trial && (r.wallClock || r.name != "" || reader.skew > 0 || reader.merges()) {
 		s.calls = nil
 	}
-	r.File = s.index
+	r.File, s.admitted = s.index, true
 	if r.Op == End && reader.merges() {
 		r.Op = Tick // the other hosts go on
 	}

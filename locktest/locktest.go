@@ -98,6 +98,8 @@ func judge(t testing.TB, s Scenario, service cluster.Service, factory lock.Facto
 	}
 	if summary.Verdict != checker.Pass {
 		t.Error(explain(summary, call, s.Seed))
+	} else if _, isTest := t.(*testing.T); isTest {
+		t.Logf("seed %d: %s\n%s", s.Seed, summary.Sentence(), strings.Join(summary.NotTried(), "\n"))
 	}
 	return summary.Trials
 }

@@ -16,6 +16,7 @@ type Plan struct {
 	setting       Setting
 	seed          int64
 	asked, shaped []Spec
+	all           bool
 }
 
 // Plan checks that the request can apply, and lays it out.
@@ -24,13 +25,18 @@ func (r Request) Plan(setting Setting, seed int64) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Plan{setting: setting, seed: seed, asked: asked, shaped: shaped}, nil
+	return &Plan{setting: setting, seed: seed, asked: asked, shaped: shaped, all: r.all}, nil
 }
 
 // Asked names the faults that must each be confirmed for a pass.
-func (p *Plan) Asked() []string {
+func (p *Plan) Asked() []string { return specNames(p.asked) }
+
+// Planned names every fault of the plan, each with its target.
+func (p *Plan) Planned() []string { return specNames(p.shaped) }
+
+func specNames(specs []Spec) []string {
 	var names []string
-	for _, spec := range p.asked {
+	for _, spec := range specs {
 		names = append(names, spec.String())
 	}
 	return names
@@ -65,6 +71,21 @@ func (p *Plan) Needs() time.Duration {
 	return total
 }
 
+// Deserves is how long a trial should last if the user does not say: for all
+// faults, long enough to reach every target.
+func (p *Plan) Deserves() time.Duration {
+	if !p.all {
+		return p.Needs()
+	}
+	var total time.Duration
+	for _, s := range p.round(p.random(), true) {
+		total += p.estimate(s)
+	}
+	return total * 6 / 5 // for a lock that recovers slowly
+}
+
+func (p *Plan) random() *rand.Rand { return rand.New(rand.NewPCG(uint64(p.seed), 0x6e656d65736973)) }
+
 // scene is what happens between two calm periods: one fault, or independent
 // ones at the same time.
 type scene struct {
@@ -91,7 +112,7 @@ type scene struct {
 // scenes yields each scene, and whether a run has to get that far.
 func (p *Plan) scenes() iter.Seq2[scene, bool] {
 	return func(yield func(scene, bool) bool) {
-		random := rand.New(rand.NewPCG(uint64(p.seed), 0x6e656d65736973))
+		random := p.random()
 		owed := slices.Clone(p.asked)
 		for first := true; !p.Empty(); first = false {
 			for _, s := range p.round(random, first) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"lockbench/checker"
@@ -77,6 +78,9 @@ func conclude(header history.Header, report checker.Report, m *meter) Trial {
 		t.Workers = len(m.workers)
 	}
 	m.finish(&t)
+	t.Unreached = slices.DeleteFunc(slices.Clone(ran.Planned), func(target string) bool {
+		return slices.ContainsFunc(t.Faults, func(f Fault) bool { return f.Confirmed && f.Name() == target })
+	})
 	t.Notes = notesOn(&t)
 	return t
 }

@@ -64,7 +64,14 @@ func (s source) check(ctx context.Context, options checker.Options) (Trial, *met
 		return Trial{}, nil, err
 	}
 	t := conclude(header, report, m)
-	t.Recipe, t.Dir = cmp.Or(t.Recipe, s.dir, filepath.Base(s.paths[0])), s.dir
+	name := filepath.Base(s.paths[0])
+	if len(s.paths) > 1 {
+		name = fmt.Sprint(len(s.paths), " files")
+		if options.Skew == 0 {
+			t.Notes = append(t.Notes, "The files' clocks were taken to agree exactly; if they may not, give --skew.")
+		}
+	}
+	t.Recipe, t.Dir = cmp.Or(t.Recipe, s.dir, name), s.dir
 	t.LeaseNS = cmp.Or(int64(options.Lease), t.LeaseNS)
 	return t, m, nil
 }

@@ -27,10 +27,12 @@ type meter struct {
 	workers map[int]*worker
 	// released has the start of the last release of each key that is free.
 	released map[string]int64
-	counters counters
-	faults   faultLog
-	timeline timeline
-	cpu      *history.CPU
+	// releasesReturn is false of a log that has only the start of each release.
+	releasesReturn bool
+	counters       counters
+	faults         faultLog
+	timeline       timeline
+	cpu            *history.CPU
 }
 
 func newMeter(load history.Load) *meter {

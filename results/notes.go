@@ -1,6 +1,7 @@
 package results
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -21,6 +22,9 @@ func notesOn(t *Trial) []string {
 	var notes []string
 	if hold, err := time.ParseDuration(t.Load.Hold); err == nil && hold == 0 {
 		notes = append(notes, "With a hold of 0, a lock that excludes nobody can go unseen; use --hold 1ms to verify one.")
+	}
+	if t.Attempts.CalmError != "" {
+		notes = append(notes, fmt.Sprintf("With no fault in force, a call ended in the error %.200q.", t.Attempts.CalmError))
 	}
 	switch cpu := t.CPU; {
 	case cpu == nil:

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"lockbench/checker"
 	"lockbench/history"
 	"lockbench/results/internal/words"
 )
@@ -65,7 +66,7 @@ func (c Coverage) Recovery() string {
 		}
 	}
 	if c.Unrecovered > 0 {
-		parts = append(parts, "never after "+words.Plural(c.Unrecovered, "fault"))
+		parts = append(parts, "not before the trial ended, after "+words.Plural(c.Unrecovered, "fault"))
 	}
 	if len(parts) == 0 {
 		return words.Unmeasured
@@ -88,6 +89,16 @@ func (s *Summary) NotTried() []string {
 		})
 		if len(unreached) > 0 {
 			lines[lock] = append(lines[lock], "Asked for but never applied: "+strings.Join(unreached, ", ")+".")
+		}
+		var unvisited []string
+		for _, target := range trials[0].Unreached {
+			// A run that has failed needs no more time.
+			if !slices.ContainsFunc(trials, func(t *Trial) bool { return t.Verdict == checker.Fail || !slices.Contains(t.Unreached, target) }) {
+				unvisited = append(unvisited, target)
+			}
+		}
+		if len(unvisited) > 0 {
+			lines[lock] = append(lines[lock], "A longer --duration would also try: "+strings.Join(unvisited, ", ")+".")
 		}
 		missed := slices.DeleteFunc(slices.Clone(Phases), func(p history.Phase) bool {
 			return slices.ContainsFunc(faults, func(f Fault) bool { return f.Confirmed && slices.Contains(f.Phases, p) })

@@ -40,6 +40,8 @@ type Trial struct {
 	Nemesis  []string   `json:"nemesis,omitempty"`
 	Faults   []Fault    `json:"faults"`
 	Coverage []Coverage `json:"coverage,omitempty"`
+	// Unreached are the targets of those faults that the trial did not get to.
+	Unreached []string `json:"unreached,omitempty"`
 	// Untried are the kinds of fault that were not asked for or cannot apply.
 	Untried []string `json:"untried,omitempty"`
 
@@ -85,6 +87,8 @@ type Attempts struct {
 	Unserved       int64 `json:"unserved"`
 	FailedReleases int64 `json:"failed_releases"`
 	LostHolds      int64 `json:"lost_holds"`
+	// CalmError is the first error that a call ended in with no fault to cause it.
+	CalmError string `json:"calm_error,omitempty"`
 }
 
 // MarshalJSON leaves out the throughput of a trial in which no time passed. A

@@ -49,6 +49,13 @@ func (m *meter) acquire(w *worker, e *history.Event) {
 	case history.Info:
 		w.acquiring, w.refused, w.deniedAt = false, false, m.now
 		m.count(&m.attempts.Failed, w.wantedAt)
+		m.noteError(e, w.askedAt)
+	}
+}
+
+func (m *meter) noteError(e *history.Event, began int64) {
+	if m.attempts.CalmError == "" && e.Detail != nil && m.calmSince(began) {
+		m.attempts.CalmError = e.Detail.Error
 	}
 }
 
@@ -117,7 +124,9 @@ func (m *meter) release(w *worker, e *history.Event) {
 	if e.Type != history.Invoke {
 		if e.Type != history.OK {
 			m.count(&m.attempts.FailedReleases, w.releasedAt)
+			m.noteError(e, w.releasedAt)
 		}
+		m.releasesReturn = true
 		m.endRelease(w)
 		return
 	}
@@ -150,7 +159,7 @@ func (m *meter) forgetIdleKeys() {
 // abandon ends all that a worker has under way, at its crash or at the end.
 func (m *meter) abandon(w *worker) {
 	m.giveUp(w)
-	if w.releasing {
+	if w.releasing && (m.releasesReturn || m.load != history.Load{}) {
 		m.count(&m.attempts.NeverReturned, w.releasedAt)
 		m.endRelease(w)
 	}

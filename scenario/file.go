@@ -9,9 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v4"
+
+	"lockbench/internal/suggest"
 )
 
 // MaxFileBytes bounds a scenario file.
@@ -105,10 +106,7 @@ func set(flag *pflag.Flag, value *yaml.Node) error {
 func nearest(name string, flags *pflag.FlagSet) string {
 	var names []string
 	flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	name = name[:min(len(name), 60)]
-	return slices.MinFunc(names, func(a, b string) int {
-		return levenshtein.ComputeDistance(name, a) - levenshtein.ComputeDistance(name, b)
-	})
+	return suggest.Nearest(name, names)
 }
 
 // YAML is the scenario as a file. It states defaults too, so that it runs the

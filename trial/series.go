@@ -91,7 +91,8 @@ func Prepare(ctx context.Context, s scenario.Scenario, subjects []Subject) (*Ser
 
 // draftPlans refuses the faults that cannot apply, and fits the duration to the rest.
 func (s *Series) draftPlans() (err error) {
-	var needs time.Duration
+	needs, deserves := time.Duration(0), scenario.DefaultDuration
+	roundUp := func(d time.Duration) time.Duration { return (d + time.Second - 1).Truncate(time.Second) }
 	for i := range s.trials {
 		t := &s.trials[i]
 		if t.topology, err = t.layOut(); err != nil {
@@ -100,10 +101,10 @@ func (s *Series) draftPlans() (err error) {
 		if t.draft, err = t.plan(s.Scenario.Lease, true); err != nil {
 			return err
 		}
-		needs = max(needs, (t.draft.Needs() + time.Second - 1).Truncate(time.Second))
+		needs, deserves = max(needs, roundUp(t.draft.Needs())), max(deserves, roundUp(t.draft.Deserves()))
 	}
 	if s.Scenario.Duration == 0 {
-		s.Scenario.Duration = max(scenario.DefaultDuration, needs)
+		s.Scenario.Duration = deserves
 	}
 	if s.Scenario.Duration < needs {
 		return fmt.Errorf("--duration %v is too short to try each fault once with a %v lease; give it %v or more, or leave it out",

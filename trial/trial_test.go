@@ -122,6 +122,23 @@ func TestALockThatReportsEveryHoldLostDoesNotPass(t *testing.T) {
 	}
 }
 
+type complainingHold struct{ lock.Hold }
+
+func (h complainingHold) Release(ctx context.Context) error {
+	return errors.Join(h.Hold.Release(ctx), errors.New("no such script"))
+}
+
+func TestALockWhoseEveryReleaseFailsDoesNotPassAndShowsWhy(t *testing.T) {
+	complains := altered(func(ctx context.Context, key string, sound lock.Locker) (lock.Hold, error) {
+		hold, err := sound.Acquire(ctx, key)
+		return complainingHold{hold}, err
+	})
+	got := runOne(t, quick(), Subject{Name: "complains", Factory: complains})
+	if expectVerdict(t, got, checker.Inconclusive); !strings.Contains(strings.Join(got.Notes, ""), "no such script") {
+		t.Errorf("the notes are %q", got.Notes)
+	}
+}
+
 // No worker asks for a key twice, so only the probe can find that it has leaked.
 func TestTheProbeFindsALeakThatNoWorkerMeets(t *testing.T) {
 	var leaked atomic.Bool

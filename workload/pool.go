@@ -4,7 +4,6 @@ package workload
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync"
@@ -144,7 +143,7 @@ func (p *Pool) Close() error {
 	select {
 	case <-done:
 	case <-time.After(stopTimeout):
-		return errors.New("the recipe ignores its context, or its Close hangs: calls were still running " + stopTimeout.String() + " after they were cancelled")
+		return fmt.Errorf("calls were still running %v after they were cancelled: the recipe ignores its context, its Close hangs, or its driver leaves cancel or close unanswered", stopTimeout)
 	}
 	select {
 	case err := <-p.failed:

@@ -35,7 +35,11 @@ func (d *display) show(p trial.Progress) {
 		line = fmt.Sprintf("[%d/%d] %s", p.Trial, p.Trials, line)
 	}
 	if p.Stage == "" {
-		line += fmt.Sprintf("%.1fs of %v  %d acquisitions  ", p.Elapsed.Seconds(), p.Duration, p.Acquisitions)
+		planned := " of " + p.Duration.String()
+		if p.Elapsed > p.Duration {
+			planned = ", finishing its faults"
+		}
+		line += fmt.Sprintf("%.1fs%s  %d acquisitions  ", p.Elapsed.Seconds(), planned, p.Acquisitions)
 		if news = "no fault"; len(p.Faults) > 0 {
 			news = "fault: " + strings.Join(p.Faults, ", ")
 		}

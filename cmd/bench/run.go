@@ -29,7 +29,9 @@ func runCommand(c *console) *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 {
-				if err := scenario.Load(args[0], flags); err != nil {
+				if err := scenario.Load(args[0], flags); err != nil && (flags.Changed("driver") || errors.Is(err, os.ErrNotExist)) {
+					return fmt.Errorf("%w\n%q was taken for a scenario file: quote a command that has spaces, and join a list with commas", err, args[0])
+				} else if err != nil {
 					return err
 				}
 			}

@@ -95,11 +95,15 @@ func TestEveryRecipeRunsInEachRuntime(t *testing.T) {
 }
 
 func TestSoundLocksSurviveEveryFault(t *testing.T) {
-	for _, recipe := range []string{"zk", "zk-handoff", "redis-fenced"} {
+	// A duration of 0 is the default, which has to reach every target.
+	for recipe, duration := range map[string]string{"zk": "35s", "zk-handoff": "35s", "redis-fenced": "0"} {
 		t.Run(recipe, func(t *testing.T) {
 			needs(t, testbed.Local, recipe)
 			t.Parallel()
-			newRun(t, "--recipe", recipe, "--nemesis=all", "--seed=1").finish(0)
+			p := newRun(t, "--recipe", recipe, "--nemesis=all", "--seed=1", "--duration", duration).finish(0)
+			if unreached := p.summary().Trials[0].Unreached; len(unreached) > 0 != strings.Contains(p.stdout.String(), "would also try") || len(unreached) > 0 == (duration == "0") {
+				t.Errorf("in %s it did not reach %v:\n%s", duration, unreached, &p.stdout)
+			}
 		})
 	}
 }
