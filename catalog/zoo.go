@@ -2,7 +2,9 @@ package catalog
 
 import (
 	"lockbench/checker"
+	"lockbench/cluster"
 	redisservice "lockbench/cluster/redis"
+	"lockbench/lock/planted"
 	"lockbench/lock/redis"
 	redisbugs "lockbench/lock/redis/bugs"
 	zkbugs "lockbench/lock/zookeeper/bugs"
@@ -20,12 +22,13 @@ type Defect struct {
 // the harness can see.
 func Zoo() []Recipe {
 	var zoo []Recipe
-	for _, bug := range zkbugs.All() {
-		zoo = append(zoo, Recipe{Name: bug.Name, About: bug.About, Service: ensemble, New: bug.New, Defect: &Defect{bug.Check, "zk"}})
+	add := func(bugs []planted.Bug, service cluster.Service, sound string) {
+		for _, bug := range bugs {
+			zoo = append(zoo, Recipe{Name: bug.Name, About: bug.About, Service: service, New: bug.New, Defect: &Defect{bug.Check, sound}})
+		}
 	}
-	for _, bug := range redisbugs.All() {
-		zoo = append(zoo, Recipe{Name: bug.Name, About: bug.About, Service: durableRedis, New: bug.New, Defect: &Defect{bug.Check, "redis-fenced"}})
-	}
+	add(zkbugs.All(), ensemble, "zk")
+	add(redisbugs.All(), durableRedis, "redis-fenced")
 	// These two have sound code on unsound servers.
 	return append(zoo,
 		Recipe{

@@ -61,11 +61,12 @@ type Checker struct {
 
 // counts are what a report states, and what a pass must be earned with.
 type counts struct {
-	grants, handoffs              int
-	calmHolds, calmHoldsLost      int
-	stalledHolders, lostUpdates   int
-	cleanReleases, failedReleases int
-	tokens                        bool
+	grants, handoffs                 int
+	calmHolds, calmHoldsLost         int
+	settlingHolds, settlingHoldsLost int // begun within a lease of a heal
+	stalledHolders, lostUpdates      int
+	cleanReleases, failedReleases    int
+	tokens                           bool
 }
 
 // New returns a checker for the history that begins with this header.

@@ -167,6 +167,8 @@ func TestAPassIsEarned(t *testing.T) {
 		{handoff + "4 - fault pause:leader; 5 - heal pause:leader; 9 - end", "pause", Pass, ""},
 		{handoff + "4 - fault pause:leader; 5 - heal pause:leader; 9 - end", "pause:follower", Inconclusive, "never confirmed"},
 		{handoff + "4 - fault pause; 5 - dud pause; 9 - end", "pause", Inconclusive, "never confirmed"},
+		{handoff + "4 - fault pause; 5 - heal pause; 6 0 grant; 7 0 lost; 9 - end", "", Pass, ""},
+		{handoff + "4 - fault pause; 5 - heal pause; 6 0 grant; 6 0 lost; 7 0 grant; 7 0 lost; 9 - end", "", Inconclusive, "soon after a heal"},
 		{handoff + "4 0 grant; 5 0 lost; 6 - stall 40; 9 - end", "", Inconclusive, "1 of 3 holds"},
 		{handoff + "4 0 grant; 3000 0 lost; 3001 - stall 2900; 3002 - end", "", Pass, ""},
 		{handoff + "4 0 grant; 5 - fault pause; 6 - heal pause; 7 0 lost; 9 - end", "pause", Pass, ""},

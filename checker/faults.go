@@ -22,6 +22,7 @@ type faults struct {
 	frozen    int // workers
 	healed    []fault
 	confirmed map[string]bool // of those asked for
+	heals     int             // each may cost one more hold afterwards
 	healedAt  int64
 	calmSince int64 // the last heal, election or crash
 }
@@ -32,7 +33,7 @@ func newFaults() faults {
 
 func (fs *faults) active() bool { return len(fs.inForce) > 0 || fs.frozen > 0 }
 
-func (fs *faults) heal(now int64) { fs.healedAt, fs.calmSince = now, now }
+func (fs *faults) heal(now int64) { fs.heals, fs.healedAt, fs.calmSince = fs.heals+1, now, now }
 
 func (fs *faults) note(e *history.Event, trial *history.Trial) {
 	if e.Detail == nil || e.Detail.Fault == nil {

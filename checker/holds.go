@@ -135,7 +135,13 @@ func (c *Checker) endHold(cl *claim, how ending) {
 
 // countLoss keeps the share of holds that were lost for no reason that we gave.
 func (c *Checker) countLoss(h *hold) {
-	if c.faults.active() || h.start.time < c.faults.healedAt+c.lease {
+	if c.faults.active() || h.start.time < c.faults.healedAt {
+		return
+	}
+	if h.start.time < c.faults.healedAt+c.lease {
+		if c.counts.settlingHolds++; h.how == lost {
+			c.counts.settlingHoldsLost++
+		}
 		return
 	}
 	c.counts.calmHolds++

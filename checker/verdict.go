@@ -85,6 +85,9 @@ func (c *Checker) doubts() (doubts []string) {
 	if lost, all := c.counts.calmHoldsLost, c.counts.calmHolds; float64(lost) > tolerated*float64(all) {
 		doubts = append(doubts, fmt.Sprintf("%d of %d holds outside faults and stalls ended in a loss notice", lost, all))
 	}
+	if lost, all := c.counts.settlingHoldsLost, c.counts.settlingHolds; float64(lost-c.faults.heals) > toleratedLosses*float64(all) {
+		doubts = append(doubts, fmt.Sprintf("%d of %d holds soon after a heal ended in a loss notice, more than the faults explain", lost, all))
+	}
 	if c.trial == nil {
 		return doubts
 	}

@@ -2,14 +2,13 @@ package driver
 
 import (
 	"bytes"
-	"encoding/json"
 	"io"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"unicode"
+
+	"lockbench/internal/secret"
 )
 
 const (
@@ -28,43 +27,28 @@ type stderrLog struct {
 
 	mu        sync.Mutex
 	passwords []string
+	blanker   *strings.Replacer
 	partial   []byte
 	tail      string
 }
 
-// hide adds a password, in each form in which a program is likely to print it.
+// hide adds a password.
 func (l *stderrLog) hide(password string) {
-	if password == "" {
-		return
-	}
-	forms := []string{password, url.QueryEscape(password), strings.TrimPrefix(url.UserPassword("", password).String(), ":")}
-	// By default, Python's JSON escapes all that is not ASCII.
-	ascii := strconv.QuoteToASCII(password)
-	forms = append(forms, ascii[1:len(ascii)-1])
-	for _, escapeHTML := range []bool{false, true} {
-		var quoted strings.Builder
-		encoder := json.NewEncoder(&quoted)
-		encoder.SetEscapeHTML(escapeHTML)
-		_ = encoder.Encode(password) // a string always encodes
-		forms = append(forms, quoted.String()[1:quoted.Len()-len("\"\n")])
-	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, form := range forms {
-		if !slices.Contains(l.passwords, form) {
-			l.passwords = append(l.passwords, form)
-		}
+	if !slices.Contains(l.passwords, password) {
+		l.passwords = append(l.passwords, password)
+		l.blanker = secret.Blanker(l.passwords...)
 	}
-	slices.SortFunc(l.passwords, func(a, b string) int { return len(b) - len(a) })
 }
 
 func (l *stderrLog) blank(text string) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, password := range l.passwords {
-		text = strings.ReplaceAll(text, password, "***")
+	if l.blanker == nil {
+		return text
 	}
-	return text
+	return l.blanker.Replace(text)
 }
 
 // copyFrom runs until the stream ends.

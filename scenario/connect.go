@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"lockbench/cluster"
+	"lockbench/internal/secret"
 	"lockbench/lock"
 )
 
@@ -99,9 +100,7 @@ func (s *Servers) Blank(text string) string {
 	if s == nil || s.Access.Password == "" {
 		return text
 	}
-	password := s.Access.Password
-	encoded := strings.TrimPrefix(url.UserPassword("", password).String(), ":")
-	return strings.NewReplacer(password, "***", encoded, "***").Replace(text)
+	return secret.Blanker(s.Access.Password).Replace(text)
 }
 
 func (s Scenario) withoutPasswords() Scenario {

@@ -84,7 +84,7 @@ func (c *clients) startDriver(ctx context.Context, slot int) error {
 	if err != nil {
 		return err
 	}
-	process, err := driver.Start(ctx, c.commands[slot%len(c.commands)], driver.Options{Log: log, OnDelay: func(late time.Duration) {
+	process, err := driver.Start(ctx, c.commands[slot%len(c.commands)], driver.Options{Log: log, Password: c.site.config.Password, OnDelay: func(late time.Duration) {
 		if journal := c.stalls.Load(); journal != nil {
 			workload.RecordStall(journal, late)
 		}

@@ -194,6 +194,25 @@ func TestARecipeThatIgnoresItsContextIsNamedAndStillJudged(t *testing.T) {
 	}
 }
 
+// closingLocker ends its calls only when it is closed, as a driver may.
+type closingLocker chan struct{}
+
+func (l closingLocker) Acquire(context.Context, string) (lock.Hold, error) {
+	<-l
+	return nil, errors.New("closed")
+}
+
+func (l closingLocker) Close() error {
+	close(l)
+	return nil
+}
+
+func TestAHungLockThatOnlyCloseEndsIsJudgedWithNoError(t *testing.T) {
+	t.Parallel()
+	hung := func(context.Context, lock.Config) (lock.Locker, error) { return make(closingLocker), nil }
+	expectVerdict(t, runOne(t, quick(), Subject{Name: "hung", Factory: hung}), checker.Fail, checker.Progress)
+}
+
 func TestRepeatsAreInterleavedAndAnUnfinishedRunIsNeverSavedAsAPass(t *testing.T) {
 	a, b := Subject{Name: "a", Factory: memory.New()}, Subject{Name: "b", Factory: memory.New()}
 	series, err := Prepare(t.Context(), quick(func(s *scenario.Scenario) { s.Repeat = 2 }), []Subject{a, b})

@@ -29,7 +29,8 @@ const (
 	// openAtOnce keeps thousands of workers from overrunning a listen queue.
 	openAtOnce  = 32
 	openTimeout = 20 * time.Second
-	// stopTimeout is how long a recipe may take to obey its context and close.
+	// A recipe has cancelGrace to obey its context, and then stopTimeout to close.
+	cancelGrace = time.Second
 	stopTimeout = 10 * time.Second
 )
 
@@ -92,21 +93,21 @@ func (p *Pool) connect(ctx context.Context, workers []*worker) error {
 	}
 }
 
-// spawn runs code that calls the recipe.
-func (p *Pool) spawn(run func()) {
-	p.running.Go(func() {
-		var err error
-		defer func() {
-			if err != nil {
-				select {
-				case p.failed <- err:
-				default: // the first failure is the one to tell
-				}
-			}
-		}()
+func (p *Pool) spawn(run func()) { p.running.Go(func() { p.guard(run) }) }
+
+// guard runs code that calls the recipe, and reports a panic in it.
+func (p *Pool) guard(run func()) {
+	err := func() (err error) {
 		defer recoverAs(&err)
 		run()
-	})
+		return nil
+	}()
+	if err != nil {
+		select {
+		case p.failed <- err:
+		default: // the first failure is the one to tell
+		}
+	}
 }
 
 func recoverAs(err *error) {
@@ -130,25 +131,36 @@ func (p *Pool) Silence() {
 func (p *Pool) Close() error {
 	p.Silence()
 	p.cancel()
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		p.running.Wait()
-		// Left over are the clients whose workers never began.
-		for _, w := range p.workers {
-			p.spawn(w.disconnect)
-		}
-		p.running.Wait()
-	}()
-	select {
-	case <-done:
-	case <-time.After(stopTimeout):
-		return fmt.Errorf("calls were still running %v after they were cancelled: the recipe ignores its context, its Close hangs, or its driver leaves cancel or close unanswered", stopTimeout)
+	// Left open then are the clients that had no loop, and those whose calls end
+	// only with the client, as a driver's may.
+	within(cancelGrace, p.running.Wait)
+	var closing sync.WaitGroup
+	for _, w := range p.workers {
+		closing.Go(func() { p.guard(w.disconnect) })
+	}
+	if !within(stopTimeout, func() { closing.Wait(); p.running.Wait() }) {
+		return fmt.Errorf("calls were still running %v after they were cancelled: the recipe ignores its context, its Close hangs, or its driver leaves close unanswered", stopTimeout)
 	}
 	select {
 	case err := <-p.failed:
 		return err
 	default:
 		return nil
+	}
+}
+
+// within says whether wait returned in time. If not, it is left to a recipe that
+// may never let it.
+func within(limit time.Duration, wait func()) bool {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		wait()
+	}()
+	select {
+	case <-done:
+		return true
+	case <-time.After(limit):
+		return false
 	}
 }

@@ -35,16 +35,17 @@ type worker struct {
 
 	// mu is held while recording, so that an event is never on the wrong side of
 	// a freeze or a crash.
-	mu       sync.Mutex
-	phase    history.Phase
-	grants   int
-	endLife  context.CancelFunc
-	giveUp   context.CancelFunc // of the request under way
-	parked   bool               // begins no request of its own
-	admitted bool               // begins one request all the same
-	keeping  bool               // does not release unless told of a loss
-	frozen   bool
-	silenced bool // crashed, or the trial is over
+	mu          sync.Mutex
+	phase       history.Phase
+	grants      int
+	endLife     context.CancelFunc
+	closeClient func()             // of this life; it closes only once
+	giveUp      context.CancelFunc // of the request under way
+	parked      bool               // begins no request of its own
+	admitted    bool               // begins one request all the same
+	keeping     bool               // does not release unless told of a loss
+	frozen      bool
+	silenced    bool // crashed, or the trial is over
 }
 
 func (p *Pool) addWorker() *worker {
@@ -69,19 +70,23 @@ func (w *worker) connect(ctx context.Context) error {
 		w.locker, w.ended, w.phase = locker, make(chan struct{}), idle
 		w.ctx, w.endLife = context.WithCancel(w.pool.ctx)
 		w.silenced = w.ctx.Err() != nil
+		// After a crash Close has to fail, and at the end it no longer matters.
+		w.closeClient = sync.OnceFunc(func() { _ = locker.Close() })
 	})
 	return nil
 }
 
 func (w *worker) disconnect() {
-	if locker := w.locker; locker != nil {
-		w.locker = nil
-		defer close(w.ended)
-		_ = locker.Close() // after a crash it has to fail, and at the end it no longer matters
+	w.mu.Lock()
+	closeClient := w.closeClient
+	w.mu.Unlock()
+	if closeClient != nil {
+		closeClient()
 	}
 }
 
 func (w *worker) loop() {
+	defer close(w.ended)
 	defer w.disconnect()
 	for {
 		request, ok := w.arrive()

@@ -136,8 +136,7 @@ func (n *nodes) Partition(_ context.Context, edges []cluster.Edge) error {
 	if n.mesh == nil {
 		return errors.New("the cluster was not started as partitionable")
 	}
-	n.mesh.partition(edges)
-	return nil
+	return n.mesh.partition(edges)
 }
 
 func (n *nodes) Heal(context.Context) (bool, error) { return n.mesh != nil && n.mesh.heal(), nil }

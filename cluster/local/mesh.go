@@ -1,10 +1,12 @@
 package local
 
 import (
+	"errors"
 	"io"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/net"
@@ -22,6 +24,9 @@ type mesh struct {
 	processes []*process
 	service   cluster.Service
 	cut       *link.Cut
+	// blocked says that the cut has met a connection between its nodes. One from
+	// an unknown sender confirms nothing.
+	blocked atomic.Bool
 
 	mu     sync.Mutex
 	fronts map[cluster.Addr]cluster.Addr
@@ -50,9 +55,13 @@ func (m *mesh) front(node int, port string, bound cluster.Addr) (cluster.Addr, e
 	return front, err
 }
 
-func (m *mesh) partition(edges []cluster.Edge) {
+func (m *mesh) partition(edges []cluster.Edge) error {
 	senders := &senders{processes: m.processes}
-	senders.refresh() // now, so that the cut starts on all connections at once
+	// Listing now also lets the cut start on all connections at once.
+	if senders.refresh() == 0 {
+		return errors.New("the system does not say which sockets are the servers', so they cannot be partitioned here; use --runtime docker")
+	}
+	m.blocked.Store(false)
 	m.cut = m.link.CutWhere(func(peer link.Peer) (direction link.Direction) {
 		sender := senders.of(peer)
 		if sender == unknown {
@@ -65,8 +74,12 @@ func (m *mesh) partition(edges []cluster.Edge) {
 		if slices.Contains(edges, cluster.Edge{From: peer.Route, To: sender}) {
 			direction |= link.Replies
 		}
+		if direction != 0 {
+			m.blocked.Store(true)
+		}
 		return direction
 	})
+	return nil
 }
 
 func (m *mesh) heal() (blocked bool) {
@@ -74,7 +87,7 @@ func (m *mesh) heal() (blocked bool) {
 		return false
 	}
 	m.cut.Heal()
-	return m.cut.Held()
+	return m.cut.Held() && m.blocked.Load()
 }
 
 const unknown = -1
@@ -107,17 +120,21 @@ func (s *senders) of(peer link.Peer) int {
 	return node.(int)
 }
 
-func (s *senders) refresh() {
+// refresh returns how many sockets of nodes it found.
+func (s *senders) refresh() (found int) {
 	nodes := map[int32]int{}
 	for node, p := range s.processes {
 		if run := p.alive(); run != nil {
 			nodes[int32(run.process.Pid)] = node
 		}
 	}
-	sockets, _ := net.ConnectionsWithoutUids("tcp4") // without them, senders stay unknown
+	var sockets []net.ConnectionStat
+	asNodeUser(func() { sockets, _ = net.ConnectionsWithoutUids("tcp4") }) // without them, senders stay unknown
 	for _, c := range sockets {
 		if node, ok := nodes[c.Pid]; ok {
 			s.known.Store(socket{uint16(c.Laddr.Port), uint16(c.Raddr.Port)}, node)
+			found++
 		}
 	}
+	return found
 }

@@ -126,6 +126,18 @@ func TestAFullDiskIsNamedAndWhatFittedCanBeChecked(t *testing.T) {
 	}
 }
 
+// Root in a container may not look into another user's processes. Unable to tell
+// the nodes apart, a partition would cut them all, and no failover would follow.
+func TestAPartitionIsAimedAlsoWithoutTheRightToTrace(t *testing.T) {
+	needs(t, testbed.Local, "redis-fenced")
+	t.Parallel()
+	p := newRun(t, "--recipe=redis-fenced", "--nodes=3", "--nemesis=partition:leader", "--fail-fast")
+	if setpriv, err := exec.LookPath("setpriv"); err == nil && os.Geteuid() == 0 {
+		p.cmd.Path, p.cmd.Args = setpriv, append([]string{"setpriv", "--bounding-set=-sys_ptrace"}, p.cmd.Args...)
+	}
+	p.finish(1, "fencing failed")
+}
+
 func TestTwoRunsAtOnceKeepOutOfEachOthersWay(t *testing.T) {
 	testbed.EachRuntime(t, func(t *testing.T, runtime cluster.Runtime) {
 		needs(t, runtime, "redlock")
