@@ -25,7 +25,7 @@ func CheckFiles(ctx context.Context, paths []string, options Options, observe Ob
 	if _, err := Gates(options.Require, options.Allow); err != nil {
 		return Report{}, err
 	}
-	files, err := history.OpenFiles(paths)
+	files, err := openFiles(ctx, paths)
 	if err != nil {
 		return Report{}, err
 	}
@@ -36,6 +36,29 @@ func CheckFiles(ctx context.Context, paths []string, options Options, observe Ob
 		return Report{}, context.Cause(ctx)
 	}
 	return report, err
+}
+
+// openFiles gives up on a pipe that has not begun to flow, as no system call can.
+func openFiles(ctx context.Context, paths []string) ([]*history.File, error) {
+	type outcome struct {
+		files []*history.File
+		err   error
+	}
+	opened := make(chan outcome)
+	go func() {
+		files, err := history.OpenFiles(paths)
+		select {
+		case opened <- outcome{files, err}:
+		case <-ctx.Done():
+			_ = history.CloseFiles(files)
+		}
+	}()
+	select {
+	case o := <-opened:
+		return o.files, o.err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
 
 func checkOpenFiles(ctx context.Context, files []*history.File, options Options, observe Observer) (Report, error) {

@@ -59,7 +59,7 @@ func (t trial) newClients(ctx context.Context, site *site) (_ *clients, err erro
 	t.report(t.progress("starting drivers"))
 	defer func() {
 		if err != nil {
-			_ = c.close() // err already tells of a broken driver
+			_ = c.dismantle() // err already tells of a broken driver
 		}
 	}()
 	if c.scratch, err = scratch.Dir(); err != nil {
@@ -191,8 +191,8 @@ func (c *clients) Revive(ctx context.Context, worker int) error {
 	return c.Pool.Revive(ctx, worker)
 }
 
-// close ends the drivers and the links. Its error is that of a broken driver.
-func (c *clients) close() error {
+// dismantle ends the drivers and the links. Its error is that of a broken driver.
+func (c *clients) dismantle() error {
 	c.stalls.Store(nil)
 	var closing errgroup.Group
 	for _, process := range c.processes {

@@ -65,7 +65,7 @@ func (t trial) run(ctx context.Context) (result *results.Trial, err error) {
 		return nil, interruptedOr(ctx, err)
 	}
 	defer func() {
-		if broken := clients.close(); broken != nil {
+		if broken := clients.dismantle(); broken != nil {
 			result, err = nil, broken // what else went wrong followed from it
 		}
 	}()
@@ -84,7 +84,7 @@ func (t trial) run(ctx context.Context) (result *results.Trial, err error) {
 
 	r := &recording{trial: t, site: site, clients: clients, plan: plan, recorder: recorder, analysis: analysis}
 	spoiled := cmp.Or(r.record(ctx), recorder.Close())
-	unruly := clients.Pool.Close()
+	unruly := clients.Close()
 	if spoiled != nil {
 		return nil, spoiled
 	}

@@ -14,12 +14,12 @@ import (
 	"lockbench/internal/testbed"
 )
 
-// recheck has bench check judge what a run recorded.
-func (p *benchProcess) recheck(code int) {
+// recheck has bench check judge what an unfinished run recorded, which never passes.
+func (p *benchProcess) recheck() {
 	p.t.Helper()
 	check := newRun(p.t)
 	check.cmd.Args = []string{"bench", "check", p.out}
-	check.finish(code)
+	check.finish(3)
 }
 
 // containers lists the containers and networks that the process made.
@@ -53,7 +53,7 @@ func TestASignalMidFaultHealsStopsAndKeepsTheHistory(t *testing.T) {
 			t.Parallel()
 			p := newRun(t, "--recipe", c.recipe, "--nemesis", c.fault, "--runtime", c.runtime.Name(), "--lease=20s", "--duration=1h").start("fault: " + c.fault)
 			must(t, p.cmd.Process.Signal(c.signal))
-			p.finish(3, "interrupted").recheck(3)
+			p.finish(3, "interrupted").recheck()
 			if got := p.summary().Trials[0]; got.Acquisitions == 0 || got.Faults[0].EndNS == 0 {
 				t.Errorf("it kept %d acquisitions and the faults %+v", got.Acquisitions, got.Faults)
 			}
@@ -76,6 +76,19 @@ func TestASignalAtStartUpLeavesNothing(t *testing.T) {
 	})
 }
 
+func TestASignalWhileCheckingIsNoPass(t *testing.T) {
+	check := newRun(t)
+	pipe := filepath.Join(t.TempDir(), "history.jsonl")
+	must(t, syscall.Mkfifo(pipe, 0o600))
+	check.cmd.Args = []string{"bench", "check", pipe}
+	must(t, check.cmd.Start())
+	writer, err := os.OpenFile(pipe, os.O_WRONLY, 0) // returns once bench is reading
+	must(t, err)
+	defer writer.Close()
+	must(t, check.cmd.Process.Signal(syscall.SIGTERM))
+	check.finish(2, "signal")
+}
+
 // A frozen PostgreSQL is the hard case: its backends outlive their parent.
 func TestTheNextRunClearsUpAfterAKilledOne(t *testing.T) {
 	testbed.EachRuntime(t, func(t *testing.T, runtime cluster.Runtime) {
@@ -83,7 +96,7 @@ func TestTheNextRunClearsUpAfterAKilledOne(t *testing.T) {
 		t.Parallel()
 		killed := newRun(t, "--recipe=pg-advisory", "--nemesis=pause", "--runtime", runtime.Name(), "--lease=20s", "--duration=1h").start("fault: pause")
 		must(t, killed.cmd.Process.Kill())
-		killed.finish(-1).recheck(3)
+		killed.finish(-1).recheck()
 
 		next := newRun(t, "--recipe=redis-fenced", "--duration=300ms", "--runtime", runtime.Name())
 		next.cmd.Env, next.tmp = append(next.cmd.Env, "TMPDIR="+killed.tmp), killed.tmp
@@ -98,7 +111,7 @@ func TestAServerThatDiesUnaskedIsNamed(t *testing.T) {
 	needs(t, testbed.Local, "redis-fenced")
 	p := newRun(t, "--recipe=redis-fenced", "--duration=1h").start("no fault")
 	must(t, p.servers()[0].Kill())
-	p.finish(2, "server redis1 ended unasked").recheck(3)
+	p.finish(2, "server redis1 ended unasked").recheck()
 }
 
 func TestAServerThatNeverStartsIsQuoted(t *testing.T) {
@@ -120,7 +133,7 @@ func TestAFullDiskIsNamedAndWhatFittedCanBeChecked(t *testing.T) {
 	p := newRun(t, "--recipe=memory", "--hold=0", "--duration=1h")
 	// A limit on file size fails writes as a full disk does, and needs no root.
 	p.cmd.Path, p.cmd.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -f 2000; exec "$0" "$@"`}, p.cmd.Args...)
-	p.finish(2, "write the history").recheck(3)
+	p.finish(2, "write the history").recheck()
 	if p.summary().Verdict == checker.Pass {
 		t.Error("the summary says pass")
 	}

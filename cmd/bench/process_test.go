@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"os"
 	"os/exec"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
 
@@ -46,7 +48,10 @@ func newRun(t *testing.T, args ...string) *benchProcess {
 	t.Cleanup(func() { must(t, os.RemoveAll(tmp)) })
 	must(t, os.Chmod(tmp, 0o755))
 	p := &benchProcess{t: t, tmp: tmp, out: filepath.Join(t.TempDir(), "résultats 1")}
-	p.cmd = exec.CommandContext(t.Context(), self(t), append([]string{"run", "--out", p.out}, args...)...)
+	// A run that hangs fails its own test, and not the whole package's.
+	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
+	t.Cleanup(cancel)
+	p.cmd = exec.CommandContext(ctx, self(t), append([]string{"run", "--out", p.out}, args...)...)
 	p.cmd.Env = append(os.Environ(), asBench+"=1", "TMPDIR="+tmp, "GITHUB_STEP_SUMMARY=", "GORACE=atexit_sleep_ms=0")
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, p
 	return p

@@ -1,0 +1,13 @@
+recipe: redis-fenced
+workers: 3
+keys: 1
+key-choice: uniform
+hold: 1ms
+rate: 20
+lease: 2s
+duration: 4s
+warmup: 500ms
+repeat: 1
+nemesis: pause-client:holder
+seed: 1
+runtime: local
