@@ -56,6 +56,8 @@ type Topology struct {
 	Independent bool
 	// Failover is about how long the loss of the leader takes to mend.
 	Failover time.Duration
+	// Warmup is how long the servers take under load to reach their full speed.
+	Warmup time.Duration
 	// Access is how clients log in.
 	Access Access
 }

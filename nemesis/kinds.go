@@ -86,6 +86,10 @@ type Setting struct {
 // frozen or killed: enough for a holder and a waiter.
 const Detached = 2
 
+// watched says that helpers depose a leader, and not a quorum of its peers. Such
+// a leader goes on serving when it is cut off.
+func (s Setting) watched() bool { return len(s.Topology.Nodes) > len(s.Topology.Members()) }
+
 // refusal says why a fault cannot apply, or is nil.
 func (s Setting) refusal(spec Spec) error {
 	members := len(s.Topology.Members())

@@ -126,6 +126,9 @@ func (r *runner) dwell(ctx context.Context, s scene, c cast) {
 			// The grant to keep is one that the other nodes have not heard of.
 			r.wait(ctx, failover/20)
 			r.keepAll(true)
+			if s.faults[0] == (Spec{Partition, Leader}) && r.setting.watched() {
+				r.strandHolder(ctx, c.nodes[0])
+			}
 		}
 		r.awaitFailover(ctx, s, c.nodes[0], failover)
 		// In running traffic it shows who is served; then long holds show if two are.

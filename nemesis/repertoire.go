@@ -46,8 +46,7 @@ func (p *Plan) repertoire(spec Spec) []scene {
 	case Spec{CutClient, Waiter}:
 		return []scene{{held: true, rank: rankRest}}
 	case Spec{Partition, Leader}:
-		if topology := p.setting.Topology; len(topology.Nodes) > len(topology.Members()) {
-			// A leader that helpers depose, not a quorum, goes on serving when cut off.
+		if p.setting.watched() {
 			return []scene{{keeps: true, rank: rankDeposed}, {rank: rankRest}, {held: true, rank: rankRest}}
 		}
 	case Spec{Kill, Leader}:

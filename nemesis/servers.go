@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lockbench/cluster"
+	"lockbench/history"
 	"lockbench/link"
 )
 
@@ -145,6 +146,31 @@ func (r *runner) partition(ctx context.Context, s scene, spec Spec, nodes []int)
 	}
 	r.begin(spec, r.names(nodes), step, r.phases()...).undo = r.servers.Heal
 	return r.servers.Partition(ctx, edges)
+}
+
+// strandHolder puts the kept holder on the cut-off leader's side of the partition
+// in force, where the news of a failover cannot reach it.
+func (r *runner) strandHolder(ctx context.Context, leader int) {
+	holder := -1
+	if !r.await(ctx, r.lease/2, func() bool {
+		holder = slices.IndexFunc(r.others(), func(worker int) bool { return r.phase(worker) == history.Holding })
+		return holder >= 0
+	}) {
+		return
+	}
+	site := r.setting.Topology.Site(leader)
+	cut := r.clients.Link(holder).CutWhere(func(peer link.Peer) link.Direction {
+		if slices.Contains(site, peer.Route) {
+			return 0
+		}
+		return link.Both
+	})
+	partition := r.inForce[0]
+	healServers := partition.undo
+	partition.undo = func(ctx context.Context) (bool, error) {
+		cut.Heal()
+		return healServers(ctx)
+	}
 }
 
 // partitionClients divides nodes that never talk to each other, by deciding

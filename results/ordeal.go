@@ -61,8 +61,8 @@ func (c Coverage) Recovery() string {
 		if r.Median > 0 {
 			parts[0] = "in " + words.Duration(float64(r.Median))
 		}
-		if r.Max > r.Median {
-			parts = append(parts, "at worst "+words.Duration(float64(r.Max)))
+		if worst := words.Duration(float64(r.Max)); worst != words.Duration(float64(r.Median)) {
+			parts = append(parts, "at worst "+worst)
 		}
 	}
 	if c.Unrecovered > 0 {

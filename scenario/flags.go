@@ -29,6 +29,7 @@ func (s *Scenario) Flags() *pflag.FlagSet {
 	f.DurationVar(&s.Lease, "lease", s.Lease, "session timeout or time to live")
 	f.DurationVar(&s.Duration, "duration", s.Duration, "measured time of a trial (default 10s, or what its faults need)")
 	f.DurationVar(&s.Warmup, "warmup", s.Warmup, "time before that, checked but not measured")
+	f.Lookup("warmup").DefValue = "500ms, or what the servers need"
 	f.IntVar(&s.Repeat, "repeat", s.Repeat, "times to run each trial, interleaved, each with the next seed")
 
 	f.StringSliceVar(&s.Nemesis, "nemesis", s.Nemesis, "`faults` as kind[:target], from bench list; or all, or all,-kill")

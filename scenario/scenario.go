@@ -29,6 +29,10 @@ const (
 // DefaultDuration is that of a trial whose faults need no longer.
 const DefaultDuration = 10 * time.Second
 
+// AutoWarmup stands for ShortWarmup or, in a run that only times, as long as its
+// servers need to reach their full speed.
+const AutoWarmup, ShortWarmup = -time.Nanosecond, 500 * time.Millisecond
+
 // Scenario is one run. Its fields are the flags of bench run, which Flags
 // describes. Start from Default.
 type Scenario struct {
@@ -80,7 +84,7 @@ func Default() Scenario {
 		KeyChoice: "uniform",
 		Hold:      workload.Span{Min: time.Millisecond},
 		Lease:     2 * time.Second,
-		Warmup:    500 * time.Millisecond,
+		Warmup:    AutoWarmup,
 		Repeat:    1,
 		Seed:      1 + rand.Int64N(999_999),
 	}
@@ -108,7 +112,7 @@ func (s *Scenario) Normalize() error {
 		within("nodes", s.Nodes, 0, 9),
 		within("lease", s.Lease, MinLease, time.Hour),
 		within("duration", s.Duration, 0, MaxTime),
-		within("warmup", s.Warmup, 0, MaxTime),
+		unless(s.Warmup >= AutoWarmup && s.Warmup <= MaxTime, fmt.Sprintf("--warmup is %v; it must be from 0s to %v", s.Warmup, MaxTime)),
 		within("timeout", s.Timeout, 0, MaxTime),
 		within("hold", max(s.Hold.Min, s.Hold.Max), 0, time.Hour),
 		within("think", max(s.Think.Min, s.Think.Max), 0, time.Hour),

@@ -38,7 +38,7 @@ type Subject struct {
 // Series is the trials of one scenario, checked as far as can be done without
 // starting anything.
 type Series struct {
-	// Scenario has the runtime and the duration filled in.
+	// Scenario has the runtime, the duration and the warm-up filled in.
 	Scenario scenario.Scenario
 	// OnProgress, if set, is called several times a second, one call at a time.
 	OnProgress func(Progress)
@@ -89,9 +89,9 @@ func Prepare(ctx context.Context, s scenario.Scenario, subjects []Subject) (*Ser
 	return series, series.chooseRuntime(ctx, subjects)
 }
 
-// draftPlans refuses the faults that cannot apply, and fits the duration to the rest.
+// draftPlans refuses the faults that cannot apply, and fits the times to the rest.
 func (s *Series) draftPlans() (err error) {
-	needs, deserves := time.Duration(0), scenario.DefaultDuration
+	needs, deserves, warmup := time.Duration(0), scenario.DefaultDuration, scenario.ShortWarmup
 	roundUp := func(d time.Duration) time.Duration { return (d + time.Second - 1).Truncate(time.Second) }
 	for i := range s.trials {
 		t := &s.trials[i]
@@ -101,7 +101,13 @@ func (s *Series) draftPlans() (err error) {
 		if t.draft, err = t.plan(s.Scenario.Lease, true); err != nil {
 			return err
 		}
+		if t.draft.Empty() {
+			warmup = max(warmup, t.topology.Warmup)
+		}
 		needs, deserves = max(needs, roundUp(t.draft.Needs())), max(deserves, roundUp(t.draft.Deserves()))
+	}
+	if s.Scenario.Warmup == scenario.AutoWarmup {
+		s.Scenario.Warmup = warmup
 	}
 	if s.Scenario.Duration == 0 {
 		s.Scenario.Duration = deserves

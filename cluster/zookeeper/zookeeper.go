@@ -81,6 +81,7 @@ func (Service) Topology(nodes int) (cluster.Topology, error) {
 		Durability: "fsync before each reply",
 		Settings:   recorded,
 		Nodes:      cluster.Numbered("zk", nodes, "client", "quorum", "election"),
+		Warmup:     1500 * time.Millisecond, // the JVM starts at half its speed
 		Failover:   1300 * time.Millisecond,
 	}, nil
 }
