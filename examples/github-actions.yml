@@ -40,7 +40,7 @@ jobs:
 
       # Anything but a pass fails the job.
       - name: Verify the lock under faults
-        run: ./bench run --backend zookeeper --driver ./head-driver --nemesis all --duration 60s --fail-fast --out runs/verify
+        run: ./bench run --backend zookeeper --driver ./head-driver --nemesis all --fail-fast --out runs/verify
 
       - name: Compare its speed with the base
         run: |

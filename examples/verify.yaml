@@ -4,5 +4,4 @@
 #   backend: redis
 recipe: redis-fenced
 nemesis: all
-duration: 60s
 fail-fast: true
