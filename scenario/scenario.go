@@ -31,7 +31,10 @@ const DefaultDuration = 10 * time.Second
 
 // AutoWarmup stands for ShortWarmup or, in a run that only times, as long as its
 // servers need to reach their full speed.
-const AutoWarmup, ShortWarmup = -time.Nanosecond, 500 * time.Millisecond
+const AutoWarmup = -time.Nanosecond
+
+// ShortWarmup is enough for connections and caches.
+const ShortWarmup = 500 * time.Millisecond
 
 // Scenario is one run. Its fields are the flags of bench run, which Flags
 // describes. Start from Default.
