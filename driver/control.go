@@ -36,10 +36,8 @@ func (p *Process) Freeze(ctx context.Context) error {
 }
 
 func (p *Process) awaitStop(ctx context.Context) error {
-	serving := process.Process{Pid: int32(p.pid)}
 	for {
-		status, err := serving.StatusWithContext(ctx)
-		if err != nil || slices.Contains(status, process.Stop) {
+		if done, err := stopped(ctx, int32(p.pid)); err != nil || done {
 			return err
 		}
 		select {
@@ -50,6 +48,25 @@ func (p *Process) awaitStop(ctx context.Context) error {
 			return p.ended()
 		}
 	}
+}
+
+// stopped looks at every thread, where the system lists them. Until the last has
+// stopped, the lock may still act, and the kernel would not wake the process if
+// the harness died.
+func stopped(ctx context.Context, pid int32) (bool, error) {
+	serving := &process.Process{Pid: pid}
+	status, err := serving.StatusWithContext(ctx)
+	if err != nil || !slices.Contains(status, process.Stop) {
+		return false, err
+	}
+	threads, _ := serving.ThreadsWithContext(ctx)
+	for thread := range threads {
+		status, err := (&process.Process{Pid: thread}).StatusWithContext(ctx)
+		if err == nil && !slices.Contains(status, process.Stop) {
+			return false, nil
+		}
+	}
+	return true, nil
 }
 
 // Thaw lets a frozen driver go on. It does nothing to any other.
