@@ -16,9 +16,13 @@ linters:
     depguard:
       rules:
         leaves:
-          files: ["**/lock/*.go", "**/link/*.go", "!$test"]
+          files: ["**/lock/*.go", "**/internal/clock/*.go", "!$test"]
           list-mode: strict
           allow: [$gostd]
+        link:
+          files: ["**/link/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd, lockbench/internal/clock]
         recipes:
           files: ["**/lock/**/*.go", "!$test"]
           list-mode: lax
@@ -37,12 +41,12 @@ linters:
         workload:
           files: ["**/workload/*.go", "!$test"]
           list-mode: lax
-          allow: [lockbench/lock$, lockbench/history]
+          allow: [lockbench/lock$, lockbench/history, lockbench/internal/clock]
           deny: [{pkg: lockbench, desc: the workload names no backend}]
         nemesis:
           files: ["**/nemesis/*.go", "!$test"]
           list-mode: lax
-          allow: [lockbench/cluster$, lockbench/link, lockbench/history]
+          allow: [lockbench/cluster$, lockbench/link, lockbench/history, lockbench/internal/clock]
           deny: [{pkg: lockbench, desc: the nemesis works from outside}]
         checker:
           files: ["**/checker/*.go", "**/checker/**/*.go", "!$test"]

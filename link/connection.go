@@ -7,6 +7,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"lockbench/internal/clock"
 )
 
 const (
@@ -61,7 +63,7 @@ func (c *connection) dial(route Route) (*net.TCPConn, error) {
 		if c.ctx.Err() != nil || !time.Now().Before(giveUp) {
 			return nil, err
 		}
-		sleep(c.ctx, redial)
+		clock.Sleep(c.ctx, redial)
 	}
 }
 
@@ -121,7 +123,7 @@ func (c *connection) newDelayLine(direction Direction, to *net.TCPConn) *delayLi
 	line.running.Go(func() {
 		for d := range line.queue {
 			if wait := time.Until(d.due); wait > 0 {
-				sleep(c.ctx, wait)
+				clock.Sleep(c.ctx, wait)
 			}
 			c.deliver(direction, d.message, to)
 		}

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"lockbench/internal/clock"
 )
 
 // Direction is one or both ways of a connection.
@@ -72,7 +74,7 @@ func (l *Link) Listen(route Route) (netip.AddrPort, error) {
 		for l.ctx.Err() == nil {
 			client, err := listener.AcceptTCP()
 			if err != nil {
-				sleep(l.ctx, redial) // out of descriptors, or closing
+				clock.Sleep(l.ctx, redial) // out of descriptors, or closing
 				continue
 			}
 			l.running.Go(func() { l.carry(client, route) })
@@ -114,11 +116,4 @@ func (l *Link) Close() {
 func addrPort(addr net.Addr) netip.AddrPort {
 	tcp := addr.(*net.TCPAddr).AddrPort()
 	return netip.AddrPortFrom(tcp.Addr().Unmap(), tcp.Port())
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"lockbench/history"
+	"lockbench/internal/clock"
 	"lockbench/link"
 )
 
@@ -124,7 +125,7 @@ func (r *runner) dwell(ctx context.Context, s scene, c cast) {
 		failover, rest := r.outage(s)
 		if s.keeps {
 			// The grant to keep is one that the other nodes have not heard of.
-			r.wait(ctx, failover/20)
+			clock.Sleep(ctx, failover/20)
 			r.keepAll(true)
 			if s.faults[0] == (Spec{Partition, Leader}) && r.setting.watched() {
 				r.strandHolder(ctx, c.nodes[0])
@@ -132,16 +133,16 @@ func (r *runner) dwell(ctx context.Context, s scene, c cast) {
 		}
 		r.awaitFailover(ctx, s, c.nodes[0], failover)
 		// In running traffic it shows who is served; then long holds show if two are.
-		r.wait(ctx, rest*2/3)
+		clock.Sleep(ctx, rest*2/3)
 		r.keepAll(true)
-		r.wait(ctx, rest/3)
+		clock.Sleep(ctx, rest/3)
 		if len(c.victims) > 0 {
-			r.wait(ctx, time.Until(since.Add(r.lease*11/10)))
+			clock.Sleep(ctx, time.Until(since.Add(r.lease*11/10)))
 		}
 	case slices.Contains(c.victims, c.holder):
 		r.outlastLease(ctx, since, c.victims...)
 	case s.held:
-		r.wait(ctx, r.lease*5/4)
+		clock.Sleep(ctx, r.lease*5/4)
 	default:
 		// The lock passes to a waiter that cannot take it, and has to pass on.
 		r.clients.Keep(c.holder, false)

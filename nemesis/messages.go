@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lockbench/history"
+	"lockbench/internal/clock"
 	"lockbench/link"
 )
 
@@ -211,6 +212,6 @@ func (r *runner) slowLinks(ctx context.Context, s scene) error {
 	}
 	before := delayed(latency)
 	slow.undo = func(context.Context) (bool, error) { return delayed(-latency) > before, nil }
-	r.wait(ctx, r.lease/2)
+	clock.Sleep(ctx, r.lease/2)
 	return r.recover(ctx)
 }

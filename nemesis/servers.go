@@ -10,6 +10,7 @@ import (
 
 	"lockbench/cluster"
 	"lockbench/history"
+	"lockbench/internal/clock"
 	"lockbench/link"
 )
 
@@ -50,7 +51,7 @@ func (r *runner) awaitFailover(ctx context.Context, s scene, old int, usual time
 	const slowest, poll = 6, 100 * time.Millisecond
 	members := r.setting.Topology.Members()
 	if s.faults[0].Shape != Leader || len(members) == 1 || s.stretch < 1 {
-		r.wait(ctx, usual)
+		clock.Sleep(ctx, usual)
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, slowest*usual)
@@ -63,7 +64,7 @@ func (r *runner) awaitFailover(ctx context.Context, s scene, old int, usual time
 		return err == nil && status.Leader
 	}
 	for ctx.Err() == nil && !slices.ContainsFunc(members, leads) {
-		r.wait(ctx, poll)
+		clock.Sleep(ctx, poll)
 	}
 }
 

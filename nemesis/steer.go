@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lockbench/history"
+	"lockbench/internal/clock"
 	"lockbench/link"
 )
 
@@ -156,14 +157,6 @@ func (r *runner) await(ctx context.Context, limit time.Duration, condition func(
 	return true
 }
 
-// wait lets a fault or a calm last its time.
-func (r *runner) wait(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-}
-
 // outlastLease waits until the victims' leases have run out and, unless the lock
 // is one that waits for them, another worker has held it for a while.
 func (r *runner) outlastLease(ctx context.Context, since time.Time, victims ...int) {
@@ -172,7 +165,7 @@ func (r *runner) outlastLease(ctx context.Context, since time.Time, victims ...i
 	r.await(ctx, time.Until(since.Add(r.lease*7/4)), func() bool {
 		return slices.ContainsFunc(successors, func(worker int) bool { return r.phase(worker) == history.Holding })
 	})
-	r.wait(ctx, max(r.lease/10, time.Until(since.Add(r.lease*11/10))))
+	clock.Sleep(ctx, max(r.lease/10, time.Until(since.Add(r.lease*11/10))))
 }
 
 // linger lets healed victims act while their successor still holds, which is
@@ -187,5 +180,5 @@ func (r *runner) linger(ctx context.Context, s scene, victims ...int) {
 			return !slices.ContainsFunc(victims, func(victim int) bool { return !r.idle(victim) })
 		})
 	}
-	r.wait(ctx, r.lease/10)
+	clock.Sleep(ctx, r.lease/10)
 }

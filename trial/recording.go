@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lockbench/history"
+	"lockbench/internal/clock"
 	"lockbench/nemesis"
 	"lockbench/results"
 	"lockbench/scenario"
@@ -77,7 +78,7 @@ func (r *recording) drive(ctx context.Context) error {
 		return errors.Join(err, why)
 	}
 	r.enter("warming up")
-	sleepUntil(ctx, time.Now().Add(r.Scenario.Warmup))
+	clock.Sleep(ctx, r.Scenario.Warmup)
 	if err := r.measure(ctx); err != nil {
 		return err
 	}
@@ -103,7 +104,7 @@ func (r *recording) measure(ctx context.Context) error {
 	background.Go(func() { sampler.run(sampling) })
 	err := r.plan.Run(ctx, r.site.cluster, r.clients, sampler, deadline)
 	if err == nil {
-		sleepUntil(ctx, deadline)
+		clock.Sleep(ctx, time.Until(deadline))
 	}
 	stopSampling()
 	background.Wait()
@@ -167,13 +168,6 @@ func (r *recording) update(edit func()) {
 // note records an event that concerns the whole trial.
 func (r *recording) note(op history.Op, edge history.Type, detail *history.Detail) {
 	r.clients.journal.Record(history.Event{Worker: history.NoWorker, Op: op, Type: edge, Detail: detail})
-}
-
-func sleepUntil(ctx context.Context, moment time.Time) {
-	select {
-	case <-time.After(time.Until(moment)):
-	case <-ctx.Done():
-	}
 }
 
 // journal is the recorder, with error texts made fit to keep.

@@ -7,6 +7,7 @@ import (
 
 	"lockbench/cluster"
 	"lockbench/history"
+	"lockbench/internal/clock"
 )
 
 const (
@@ -31,7 +32,7 @@ type sampler struct {
 
 func (s *sampler) run(ctx context.Context) {
 	for {
-		if sleepUntil(ctx, time.Now().Add(sampleEvery)); ctx.Err() != nil {
+		if clock.Sleep(ctx, sampleEvery); ctx.Err() != nil {
 			return
 		}
 		s.sample(ctx)
@@ -45,7 +46,7 @@ func (s *sampler) Calm(ctx context.Context, length time.Duration) {
 		s.sample(ctx)
 		defer s.sample(ctx)
 	}
-	sleepUntil(ctx, end)
+	clock.Sleep(ctx, time.Until(end))
 }
 
 func (s *sampler) sample(ctx context.Context) {
