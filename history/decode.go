@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 const (
@@ -18,7 +19,9 @@ const (
 	smallWorkers = 1 << 16
 )
 
-var anyCase = json.MatchCaseInsensitiveNames(true)
+// AnyCase matches the names of JSON fields in any letter case. By itself the
+// library would also overlook _ and -, and take a log store's "_key" for "key".
+var AnyCase = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true))
 
 // record is an event as one line gives it, before its worker has a number.
 type record struct {
@@ -52,7 +55,7 @@ func decodeLine(line []byte, r *record) error {
 		Time, Worker, Op, Type, Key, Token, Waited scalar
 		Error                                      jsontext.Value
 	}
-	if err := json.Unmarshal(line, &fields, anyCase); err != nil {
+	if err := json.Unmarshal(line, &fields, AnyCase); err != nil {
 		return Explain(err)
 	}
 	*r = record{Event: Event{Op: ParseOp(string(fields.Op)), Type: ParseType(string(fields.Type)), Key: string(fields.Key)}}
@@ -149,7 +152,7 @@ func (r *record) setTime(text string) error {
 func (r *record) setDetail(line []byte, cause jsontext.Value) error {
 	var detail Detail
 	if r.Op > Freeze {
-		if err := json.Unmarshal(line, &detail, anyCase); err != nil {
+		if err := json.Unmarshal(line, &detail, AnyCase); err != nil {
 			return Explain(err)
 		}
 	} else if len(cause) > 0 && json.Unmarshal(cause, &detail.Error) != nil {

@@ -80,6 +80,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"escapes":        replace("é", `\u00e9`),
 		"quoted numbers": replace(":3,", `:"3",`, "18446744073709551615", `"18446744073709551615"`),
 		"unknown fields": replace("}", `,"cpu":3,"more":{"a":[null]}}`),
+		"fields alike":   replace("}", `,"_time":1,"_type":"doc","_key":"x","to-ken":1,"_waited":1,"_format":"x","_version":7}`),
 		"compressed":     compress(clean),
 	} {
 		r, got, err := readAll(OpenOptions{}, save(t, "un été.jsonl", text))

@@ -39,7 +39,7 @@ func (s *source) start(ahead int) (Header, error) {
 	}
 	var kind struct{ Format, Op scalar }
 	var text io.Reader = s.file
-	if json.Unmarshal(first, &kind, anyCase) == nil && kind.Format != "" && kind.Op == "" {
+	if json.Unmarshal(first, &kind, AnyCase) == nil && kind.Format != "" && kind.Op == "" {
 		if header, err = decodeHeader(first); err != nil {
 			return header, s.file.ErrorAt(number, err)
 		}
@@ -74,7 +74,7 @@ func (s *source) firstLine() (line []byte, number int, err error) {
 func decodeHeader(line []byte) (Header, error) {
 	var header Header
 	// A newer version may have changed the other fields, so it is named first.
-	err := json.Unmarshal(line, &header, anyCase)
+	err := json.Unmarshal(line, &header, AnyCase)
 	switch {
 	case header.Version > Version:
 		return header, fmt.Errorf("format version %d is newer than %d, which this bench reads: upgrade it", header.Version, Version)

@@ -41,7 +41,7 @@ func Detect(file *history.File) bool {
 		return true
 	}
 	var first struct{ F, Op, Format jsontext.Value }
-	err := json.UnmarshalDecode(jsontext.NewDecoder(bytes.NewReader(start)), &first, json.MatchCaseInsensitiveNames(true))
+	err := json.UnmarshalDecode(jsontext.NewDecoder(bytes.NewReader(start)), &first, history.AnyCase)
 	return err == nil && first.F != nil && first.Op == nil && first.Format == nil
 }
 
@@ -79,7 +79,7 @@ type entry struct{ Type, F, Process, Time word }
 
 func decode(text []byte) (e entry, err error) {
 	if isJSON(text) {
-		return e, history.Explain(json.Unmarshal(text, &e, json.MatchCaseInsensitiveNames(true)))
+		return e, history.Explain(json.Unmarshal(text, &e, history.AnyCase))
 	}
 	// The EDN library panics on some malformed input.
 	defer func() {

@@ -33,6 +33,7 @@ func TestForms(t *testing.T) {
 	for _, text := range []string{
 		asEDN, asJSON, bare, "(" + bare + ") ; done }", strings.ReplaceAll(bare, "{:type", "#jepsen.history.Op{:type"),
 		strings.ReplaceAll(asJSON[1:len(asJSON)-1], ",\n", "\r\n"), strings.ToUpper(asJSON),
+		strings.ReplaceAll(asJSON, `{"type"`, `{"_type":"doc","_time":99,"_op":1,"type"`),
 	} {
 		f := file(text)
 		detected := Detect(f)
