@@ -157,6 +157,28 @@ func TestMerge(t *testing.T) {
 	}
 }
 
+func TestAWideSkewSortsManyChunksInFewPasses(t *testing.T) {
+	const lines = 60_000 // about 30 chunks
+	var text strings.Builder
+	for i := range lines {
+		fmt.Fprintf(&text, `{"time":%d,"worker":1,"op":"acquire","type":"ok","key":"job"}`+"\n", i*7919%lines)
+	}
+	path, options := save(t, "shuffled", text.String()), OpenOptions{Skew: lines}
+	_, events, err := readAll(options, path)
+	if err != nil || len(events) != lines || !slices.IsSortedFunc(events, func(a, b Event) int { return int(a.Time - b.Time) }) {
+		t.Fatalf("%d events, or out of order: %v", len(events), err)
+	}
+
+	r, moved := must(Open([]string{path}, options)), 0
+	defer r.Close()
+	for s := r.sources[0]; !s.ended; moved += len(s.queue) {
+		must(0, s.extend())
+	}
+	if moved > 4*lines {
+		t.Errorf("the passes covered %d events", moved)
+	}
+}
+
 func TestNumbersAndNamesNeverCollide(t *testing.T) {
 	workers := []string{"1", `"a"`, "2", "1", "4000000", `"01"`, "0"}
 	var text string

@@ -24,6 +24,7 @@ type source struct {
 	queue     []Event // queue[taken:] is read but not handed over
 	taken     int
 	latest    int64
+	unsorted  bool
 	admitted  bool // any event at all
 	ended     bool
 	truncated bool
@@ -97,9 +98,25 @@ func decodeHeader(line []byte) (Header, error) {
 // the end of the file.
 func (s *source) fill() error {
 	for !s.ended && (s.empty() || s.head().Time > s.latest-s.reader.skew) {
+		if err := s.extend(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// extend reads at least as many events as are waiting. A wide skew keeps many
+// chunks waiting, and to move and sort them for each new one would be quadratic.
+func (s *source) extend() error {
+	s.queue, s.taken = s.queue[:copy(s.queue, s.queue[s.taken:])], 0
+	for enough := max(2*len(s.queue), 1); !s.ended && len(s.queue) < enough; {
 		if err := s.readChunk(); err != nil {
 			return err
 		}
+	}
+	if s.unsorted {
+		slices.SortStableFunc(s.queue, func(a, b Event) int { return cmp.Compare(a.Time, b.Time) })
+		s.unsorted = false
 	}
 	return nil
 }
@@ -113,19 +130,14 @@ func (s *source) readChunk() error {
 		s.ended = true
 		return nil
 	}
-	s.queue, s.taken = s.queue[:copy(s.queue, s.queue[s.taken:])], 0
-	sorted := true
 	for i := range c.records {
 		r := &c.records[i]
 		if err := s.admit(r); err != nil {
 			return s.file.ErrorAt(r.Line, err)
 		}
-		sorted = sorted && r.Time >= s.latest
+		s.unsorted = s.unsorted || r.Time < s.latest
 		s.latest = max(s.latest, r.Time)
 		s.queue = append(s.queue, r.Event)
-	}
-	if !sorted {
-		slices.SortStableFunc(s.queue, func(a, b Event) int { return cmp.Compare(a.Time, b.Time) })
 	}
 	if errors.Is(c.err, io.ErrUnexpectedEOF) {
 		s.truncated = true // reading on finds out whether an error cut it off
