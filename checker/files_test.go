@@ -80,6 +80,22 @@ func TestARequiredCheckDoesNotPassByBeingSkipped(t *testing.T) {
 	}
 }
 
+func TestAGateThatCannotBeCheckedNeverPasses(t *testing.T) {
+	header := trialHeader(2)
+	header.Trial.Gates = []string{Exclusion, "durability"}
+	if r := checkText(t, Options{}, string(encode(header, script(handoff+"4 - end")))); r.Verdict != Inconclusive {
+		t.Errorf("got %s", r.Verdict)
+	}
+}
+
+func TestAHistoryWithNoGrantNeverPasses(t *testing.T) {
+	for _, text := range []string{"", string(encode(trialHeader(1), script("4 - end"))), edn("0 acquire invoke; 0 acquire fail")} {
+		if r := checkText(t, Options{Allow: allChecks}, text); r.Verdict != Inconclusive {
+			t.Errorf("%q gives %s", text, r.Verdict)
+		}
+	}
+}
+
 func TestACutOffTrialNeverPasses(t *testing.T) {
 	legal := encode(trialHeader(2), script(handoff+"4 - end"))
 	for size := range len(legal) - 1 {

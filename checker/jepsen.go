@@ -21,12 +21,13 @@ func checkJepsen(h *jepsen.History, path string, options Options) Report {
 	all := calls(h.Events)
 	var report Report
 	var exclusion tally
+	empty := !slices.ContainsFunc(all, func(c call) bool { return c.completed != never })
 	switch order, impasse := linearize(all); {
 	case impasse != nil:
 		exclusion.violations, exclusion.witnesses = 1, []Witness{explainImpasse(h, impasse.completed)}
 		report.Visualization = drawImpasse(h, order, *impasse)
-	case !slices.ContainsFunc(all, func(c call) bool { return c.completed != never }):
-		exclusion.doubt(1, func() string { return "nothing was granted" })
+	case empty:
+		exclusion.doubt(1, func() string { return nothingGranted })
 	}
 	report.Checks = map[string]Result{
 		Exclusion: exclusion.result(""),
@@ -42,6 +43,9 @@ func checkJepsen(h *jepsen.History, path string, options Options) Report {
 	var doubts []string
 	if h.Truncated {
 		doubts = append(doubts, cutOff(path))
+	}
+	if empty && !report.Checks[Exclusion].Gates {
+		doubts = append(doubts, nothingGranted)
 	}
 	report.conclude(doubts, options.Require)
 	return report

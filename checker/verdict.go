@@ -17,6 +17,8 @@ const toleratedLosses = 0.01
 // need not record the faults that there were.
 const toleratedUnexplainedLosses = 0.5
 
+const nothingGranted = "nothing was granted"
+
 // Finish judges the history as far as it has been fed. Call it once, last.
 func (c *Checker) Finish() Report {
 	how := historyEnded
@@ -34,7 +36,7 @@ func (c *Checker) Finish() Report {
 		noToken = "no grant has a token, and no update was lost"
 	}
 	if c.counts.grants == 0 {
-		c.exclusion.doubt(1, func() string { return "nothing was granted" })
+		c.exclusion.doubt(1, func() string { return nothingGranted })
 	}
 	fairness, figures := c.fairnessResult()
 	report := Report{
@@ -76,7 +78,7 @@ func (c *Checker) doubts() (doubts []string) {
 		doubts = append(doubts, "every release ended in an error")
 	}
 	if c.counts.grants == 0 && !c.exclusion.gates {
-		doubts = append(doubts, "nothing was granted")
+		doubts = append(doubts, nothingGranted)
 	}
 	tolerated := toleratedLosses
 	if c.trial == nil {
@@ -93,6 +95,11 @@ func (c *Checker) doubts() (doubts []string) {
 	}
 	if c.trial.Workers > 1 && c.counts.grants > 0 && c.counts.handoffs == 0 {
 		doubts = append(doubts, "no release was followed by another worker's grant")
+	}
+	for _, gate := range c.trial.Gates {
+		if !names(allChecks, gate) {
+			doubts = append(doubts, fmt.Sprintf("the history is gated on %s, a check that this bench does not have", printable(gate, nameWidth)))
+		}
 	}
 	for _, asked := range c.trial.Faults {
 		if !c.faults.confirmed[asked] {
