@@ -53,7 +53,7 @@ func (fs *faults) note(e *history.Event, trial *history.Trial) {
 		return
 	}
 	for _, asked := range trial.Faults {
-		if asked == detail.Kind || asked == detail.Name() {
+		if detail.Answers(asked) {
 			fs.confirmed[asked] = true
 		}
 	}

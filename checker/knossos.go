@@ -32,13 +32,7 @@ func calls(events []history.Event) []call {
 			all[open[e.Worker]].op = 0
 		}
 	}
-	kept := all[:0]
-	for _, c := range all {
-		if c.op != 0 {
-			kept = append(kept, c)
-		}
-	}
-	return kept
+	return slices.DeleteFunc(all, func(c call) bool { return c.op == 0 })
 }
 
 func opposite(op history.Op) history.Op { return history.Acquire + history.Release - op }

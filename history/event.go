@@ -155,6 +155,9 @@ func (f *FaultDetail) Name() string {
 	return f.Kind + ":" + f.Shape
 }
 
+// Answers reports whether this fault is one that was asked for by that name.
+func (f *FaultDetail) Answers(asked string) bool { return asked == f.Kind || asked == f.Name() }
+
 // Phase is a part of a worker's cycle that a fault can hit.
 type Phase string
 

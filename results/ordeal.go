@@ -85,7 +85,7 @@ func (s *Summary) NotTried() []string {
 		}
 		faults := faultsOf(trials)
 		unreached := slices.DeleteFunc(slices.Clone(trials[0].Nemesis), func(asked string) bool {
-			return slices.ContainsFunc(faults, func(f Fault) bool { return asked == f.Kind || asked == f.Name() })
+			return slices.ContainsFunc(faults, func(f Fault) bool { return f.Answers(asked) })
 		})
 		if len(unreached) > 0 {
 			lines[lock] = append(lines[lock], "Asked for but never applied: "+strings.Join(unreached, ", ")+".")
