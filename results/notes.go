@@ -50,19 +50,6 @@ func notesOn(t *Trial) []string {
 	return notes
 }
 
-// Legend explains the columns of the table.
-func (s *Summary) Legend() string {
-	legend := "p50, p99: from wanting the lock to having it. wake-ups, requests: per handoff, by the servers' counters. " +
-		"unfair: grants that overtook an earlier waiter. failed: attempts that ended in an error or never returned."
-	if slices.ContainsFunc(s.all(), func(t *Trial) bool { return t.Fair() == t.Calm }) {
-		legend += " Timings are from the calm times between faults."
-	}
-	if len(s.Rows()) < len(s.Trials) {
-		legend += " Figures are medians over the repeats, ± half their range; counts are totals."
-	}
-	return legend
-}
-
 // Setups says what each lock ran on, a line for each topology.
 func (s *Summary) Setups() []string {
 	return s.byLock(true, func(t *Trial) []string {
