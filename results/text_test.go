@@ -91,3 +91,14 @@ func TestAPassClaimsOnlyWhatWasChecked(t *testing.T) {
 		"fencing check was skipped: no tokens", "pause 1/1 1 1 1 0 in 5.00ms", "Not tried: kill", "no fault hit: releasing",
 		"never applied: delay.", "hold of 0", "was the bottleneck", "other clients")
 }
+
+func TestNotTriedIsTrueOfEveryTrialAndSaysWhy(t *testing.T) {
+	alone, many := trial("a", checker.Pass, 1), trial("a", checker.Pass, 1)
+	alone.Workers, alone.Untried = 1, []string{"kill", "cancel"}
+	says(t, text(t, &Summary{Trials: []Trial{alone}}, Style{}), "Not tried: kill, cancel. No fault was asked for")
+
+	alone.Nemesis, many.Nemesis, many.Untried = []string{"pause"}, []string{"pause", "cancel"}, []string{"kill"}
+	for _, trials := range [][]Trial{{alone, many}, {many, alone}} {
+		says(t, text(t, &Summary{Trials: trials}, Style{}), "Not tried: kill. These were not asked for or cannot apply", "never applied: pause, cancel.")
+	}
+}
