@@ -3,26 +3,36 @@ package results
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"lockbench/results/internal/words"
 )
 
-// Table gives each row's medians, with the spread of throughput and p99.
+// columns returns the metrics that some trial measured.
+func (s *Summary) columns() []Metric {
+	all := Row(s.all())
+	return slices.DeleteFunc([]Metric{Throughput, P50, P99, Wakeups, Requests, Unfairness}, func(m Metric) bool {
+		return len(all.Values(m)) == 0
+	})
+}
+
+// Table gives each row's medians, with the spread of throughput and p99. It has
+// no column that would be empty.
 func (s *Summary) Table() words.Grid { return s.table(true) }
 
 func (s *Summary) table(tailSpread bool) words.Grid {
-	table := words.Grid{Header: []string{
-		"recipe", "workers", Throughput.Label, P50.Label, P99.Label, Wakeups.Label, Requests.Label, Unfairness.Label,
-		"refused", "failed", "verdict",
-	}}
+	columns, table := s.columns(), words.Grid{Header: []string{"recipe", "workers"}}
+	for _, m := range columns {
+		table.Header = append(table.Header, m.Label)
+	}
+	table.Header = append(table.Header, "refused", "failed", "verdict")
 	for _, r := range s.Rows() {
-		attempts := r.Attempts()
-		table.Rows = append(table.Rows, []string{
-			words.Printable(r[0].Lock()), strconv.Itoa(r[0].Workers),
-			r.cell(Throughput, true), r.cell(P50, false), r.cell(P99, tailSpread),
-			r.cell(Wakeups, false), r.cell(Requests, false), r.cell(Unfairness, false),
-			words.Count(attempts.Refused), words.Count(attempts.Failed + attempts.NeverReturned), string(r.Verdict()),
-		})
+		cells, attempts := []string{r[0].Lock(), strconv.Itoa(r[0].Workers)}, r.Attempts()
+		for _, m := range columns {
+			cells = append(cells, r.cell(m, m.Name == Throughput.Name || m.Name == P99.Name && tailSpread))
+		}
+		table.Rows = append(table.Rows,
+			append(cells, words.Count(attempts.Refused), words.Count(attempts.Failed+attempts.NeverReturned), string(r.Verdict())))
 	}
 	return table
 }
@@ -42,8 +52,23 @@ func (r Row) cell(m Metric, spread bool) string {
 
 // Legend explains the columns of the table.
 func (s *Summary) Legend() string {
-	legend := "p50, p99: from wanting the lock to having it. wake-ups, requests: per handoff, by the servers' counters. " +
-		"unfair: grants that overtook an earlier waiter. failed: attempts that ended in an error or never returned."
+	var legend string
+	columns := s.columns()
+	explain := func(meaning string, metrics ...Metric) {
+		var labels []string
+		for _, m := range metrics {
+			if slices.ContainsFunc(columns, func(shown Metric) bool { return shown.Name == m.Name }) {
+				labels = append(labels, m.Label)
+			}
+		}
+		if len(labels) > 0 {
+			legend += strings.Join(labels, ", ") + ": " + meaning + ". "
+		}
+	}
+	explain("from wanting the lock to having it", P50, P99)
+	explain("per handoff, by the servers' counters", Wakeups, Requests)
+	explain("grants that overtook an earlier waiter", Unfairness)
+	legend += "failed: attempts that ended in an error or never returned."
 	if slices.ContainsFunc(s.all(), func(t *Trial) bool { return t.Fair() == t.Calm }) {
 		legend += " Timings are from the calm times between faults."
 	}

@@ -37,9 +37,16 @@ func TestRepeatsFoldIntoOneRow(t *testing.T) {
 		s.Add(herd)
 	}
 	says(t, text(t, s, Style{}),
-		"queue 64 400 ±10% 12.5ms 40.0ms ±10% - - - 0 0 pass herd 64 100 ±0% 12.5ms 10.0ms ±0% 62.5 - - 15 9 pass",
+		"queue 64 400 ±10% 12.5ms 40.0ms ±10% - 0 0 pass herd 64 100 ±0% 12.5ms 10.0ms ±0% 62.5 15 9 pass",
 		"herd: 3 nodes; on disk", "6 calls never returned",
 		"PASS: exclusion held in 6 trials, with no faults. Repeat with: bench run --seed 7")
+}
+
+func TestAColumnThatNoRowFillsIsLeftOut(t *testing.T) {
+	log := trial("log", checker.Pass, 5)
+	log.AcquireNS = Latency{}
+	says(t, text(t, &Summary{Trials: []Trial{log}}, Style{}),
+		"recipe workers locks/s refused failed verdict log 64 5.00 0 0 pass failed: attempts")
 }
 
 func TestTheWidestTableFits(t *testing.T) {
@@ -47,6 +54,7 @@ func TestTheWidestTableFits(t *testing.T) {
 	for _, throughput := range []float64{12_000, 19_000} {
 		wide := trial(strings.Repeat("long-name", 5), checker.Inconclusive, throughput)
 		wide.Attempts.Refused = 1_234_567
+		wide.WakeupsPerHandoff, wide.RequestsPerHandoff, wide.Fairness = new(62.5), new(62.5), &checker.FairnessFigures{}
 		s.Add(wide)
 	}
 	for line := range strings.SplitSeq(text(t, s, Style{}), "\n") {
