@@ -42,6 +42,14 @@ func TestRepeatsFoldIntoOneRow(t *testing.T) {
 		"PASS: exclusion held in 6 trials, with no faults. Repeat with: bench run --seed 7")
 }
 
+func TestCloseNumbersOfWorkersKeepTheirOwnRows(t *testing.T) {
+	a, b := trial("a", checker.Pass, 1), trial("a", checker.Pass, 1)
+	a.Workers, b.Workers = 16_384, 16_383
+	if rows := (&Summary{Trials: []Trial{a, b}}).Rows(); len(rows) != 2 {
+		t.Errorf("got %d rows", len(rows))
+	}
+}
+
 func TestAColumnThatNoRowFillsIsLeftOut(t *testing.T) {
 	log := trial("log", checker.Pass, 5)
 	log.AcquireNS = Latency{}

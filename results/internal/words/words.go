@@ -64,12 +64,13 @@ func digits(v float64) string {
 	return fmt.Sprintf("%.2f", v)
 }
 
-// Plural gives a count with its noun: 1 trial, 2 trials.
+// Plural gives a count with its noun: 1 trial, 2 trials. It is exact, since rows
+// are told apart by their number of workers.
 func Plural[N int | int64](n N, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return Count(int64(n)) + " " + noun
+	return fmt.Sprint(n, " ", noun)
 }
 
 // List joins items as a sentence does: a, b and c.
