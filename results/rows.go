@@ -75,7 +75,8 @@ func (r Row) Telling() *Trial {
 // Median returns the middle of some values, of which there must be at least one.
 func Median[N int64 | float64](values []N) N {
 	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+	low, high := sorted[(len(sorted)-1)/2], sorted[len(sorted)/2]
+	return low + (high-low)/2 // their sum could overflow
 }
 
 // groupBy gathers the items that share a key, in the order of their first.

@@ -4,6 +4,7 @@ package report
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -37,6 +38,10 @@ func Rewrite(path string) (string, error) {
 		return "", err
 	}
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		// Beside a copy, a junit.xml or a summary.md is likely to be another's.
+		if filepath.Base(path) != results.SummaryFile {
+			return "", fmt.Errorf("%s is not in a run's folder: put it in a folder of its own as %s", path, results.SummaryFile)
+		}
 		path = filepath.Dir(path)
 	}
 	return filepath.Join(path, HTMLFile), WriteAll(path, s)

@@ -3,7 +3,9 @@ package report
 import (
 	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -134,6 +136,31 @@ func TestAPageNeedsOnlyASummary(t *testing.T) {
 		if page := written(t, t.TempDir(), summary, HTMLFile); !strings.Contains(page, want) {
 			t.Errorf("the page does not say %q", want)
 		}
+	}
+}
+
+func TestAnyFigureCanBeDrawn(t *testing.T) {
+	for _, extreme := range []float64{0, -1, math.SmallestNonzeroFloat64, math.MaxFloat64} {
+		dir, s := run(t, "a", checker.Pass, checker.Pass)
+		s.Trials[0].Throughput = extreme
+		if page := written(t, dir, s, HTMLFile); !strings.Contains(page, "Throughput against workers") {
+			t.Errorf("%v: the chart is missing", extreme)
+		}
+	}
+}
+
+func TestRewriteTouchesOnlyARunsFolder(t *testing.T) {
+	dir, s := run(t, "a", checker.Pass)
+	baseline := filepath.Join(dir, "baseline.json")
+	if err := errors.Join(s.Save(dir), results.WriteFile(baseline, s.WriteJSON)); err != nil {
+		t.Fatal(err)
+	}
+	_, refusal := Rewrite(baseline)
+	if _, err := os.Stat(filepath.Join(dir, JUnitFile)); refusal == nil || err == nil {
+		t.Error("reports were written beside a copy of the summary")
+	}
+	if page, err := Rewrite(filepath.Join(dir, results.SummaryFile)); err != nil || page != filepath.Join(dir, HTMLFile) {
+		t.Errorf("got %s, %v", page, err)
 	}
 }
 
