@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -74,27 +75,23 @@ func apply(text []byte, flags *pflag.FlagSet) error {
 }
 
 func set(flag *pflag.Flag, value *yaml.Node) error {
+	value = cmp.Or(value.Alias, value)
 	items := []*yaml.Node{value}
 	if _, isList := flag.Value.(pflag.SliceValue); isList && value.Kind == yaml.SequenceNode {
 		items = value.Content
 	}
 	for _, item := range items {
-		if item.Kind == yaml.AliasNode {
-			item = item.Alias
-		}
+		item = cmp.Or(item.Alias, item)
 		if item.Kind != yaml.ScalarNode || item.Tag == "!!null" {
 			return errors.New("it needs a plain value")
 		}
 		text := item.Value
-		switch flag.Value.Type() {
-		case "bool": // YAML's yes and no
+		if flag.Value.Type() == "bool" { // YAML's yes and no
 			var on bool
 			if err := item.Decode(&on); err != nil {
 				return fmt.Errorf("%.60q is neither true nor false", text)
 			}
 			text = fmt.Sprint(on)
-		case "intSlice": // "8, 64"
-			text = strings.ReplaceAll(text, ", ", ",")
 		}
 		if err := flag.Value.Set(text); err != nil {
 			return err

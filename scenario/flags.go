@@ -52,6 +52,7 @@ func (s *Scenario) Flags() *pflag.FlagSet {
 	f.StringVar(&s.Out, "out", s.Out, "new `folder` for the results (default a new one in runs/)")
 	f.BoolVar(&s.JSON, "json", s.JSON, "print the summary as JSON")
 	f.BoolVar(&s.Quiet, "quiet", s.Quiet, "print no progress")
+	LoosenLists(f)
 	return f
 }
 

@@ -59,6 +59,18 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestNoItemOfAListIsDropped(t *testing.T) {
+	want := mustRead(t, "seed: 7", "--nemesis=pause,kill", "--workers=8,64", "--require=fencing,fairness")
+	for name, got := range map[string]Scenario{
+		"a block": mustRead(t, "seed: 7\nnemesis: |\n  pause\n  kill\nworkers: |\n  8,\n  64\nrequire: [fencing, fairness]"),
+		"flags":   mustRead(t, "seed: 7", "--nemesis=pause\r\nkill\r\n", "--workers=8, 64", "--require=fencing\n\nfairness"),
+	} {
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
 func TestAFlagWinsOverTheFile(t *testing.T) {
 	if s := mustRead(t, clean, "--workers=3"); !reflect.DeepEqual(s.Workers, []int{3}) || s.Seed != 7 {
 		t.Errorf("got %+v", s)
@@ -74,6 +86,8 @@ func TestBadInputNamesCauseAndPlace(t *testing.T) {
 		"nemesis:":                        "line 1: nemesis: it needs a plain value",
 		"seed: 1\n---\nnemesis: all":      "one YAML document",
 		"- zk":                            "line 1: a scenario is made of",
+		"nemesis: pause,":                 `unknown fault ""`,
+		"allow: &a [fencing]\nrequire: *a": "both required and allowed",
 		"# nothing":                       "empty",
 		"workers: 100000":                 "from 1 to 16384",
 		"workers: [8, 8]":                 "twice",

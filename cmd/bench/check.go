@@ -9,6 +9,7 @@ import (
 	"lockbench/checker"
 	"lockbench/results"
 	"lockbench/results/report"
+	"lockbench/scenario"
 )
 
 func checkCommand(c *console) *cobra.Command {
@@ -43,6 +44,7 @@ func checkCommand(c *console) *cobra.Command {
 	flags.StringSliceVar(&options.Allow, "allow", nil, "`checks` to report without letting them fail")
 	flags.StringVar(&out, "out", "", "a new `folder` for the summary and the reports")
 	flags.BoolVar(&asJSON, "json", false, "print the summary as JSON")
+	scenario.LoosenLists(flags)
 	return cmd
 }
 
