@@ -140,7 +140,7 @@ func TestConnect(t *testing.T) {
 }
 
 func TestPasswordsReachNoOutput(t *testing.T) {
-	for _, password := range []string{"s3cret", "s3cret%2F", "s3cret/x", "x,s3cret", "12,s3cret", "12/s3cret", "s3cret#", "12?s3cret", "%s3cret", "s3cret@x"} {
+	for _, password := range []string{"s3cret", "s3cret%2F", "s3cret%2f", "s3cret%20%24", "s3cret/x", "x,s3cret", "12,s3cret", "12/s3cret", "s3cret#", "12?s3cret", "%s3cret", "s3cret@x"} {
 		s, err := read(t, "", "--connect", "redis://me:"+password+"@host:1", "--driver", "lock --password "+password)
 		var shown string
 		if err != nil {
