@@ -14,12 +14,15 @@ import (
 
 	"github.com/shirou/gopsutil/v4/process"
 
+	"lockbench/internal/recipetest"
 	"lockbench/internal/testbed"
 	"lockbench/results"
 )
 
 // asBench makes the test binary act as bench, also where bench starts itself.
 const asBench = "LOCKBENCH_TEST_AS_BENCH"
+
+var must = recipetest.Must
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asBench) != "" {
@@ -61,13 +64,6 @@ func self(t *testing.T) string {
 	path, err := os.Executable()
 	must(t, err)
 	return path
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func (p *benchProcess) Write(text []byte) (int, error) {
