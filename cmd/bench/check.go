@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -46,19 +45,4 @@ func checkCommand(c *console) *cobra.Command {
 	flags.BoolVar(&asJSON, "json", false, "print the summary as JSON")
 	scenario.LoosenLists(flags)
 	return cmd
-}
-
-// conclude prints a summary, and returns the exit code of its verdict.
-func (c *console) conclude(summary *results.Summary, asJSON bool) error {
-	var err error
-	if asJSON {
-		err = summary.WriteJSON(c.out)
-	} else {
-		err = results.WriteText(c.out, summary, c.style())
-	}
-	err = errors.Join(err, report.AppendStepSummary(func(w io.Writer) error { return report.WriteMarkdown(w, summary) }))
-	if err != nil {
-		return err
-	}
-	return exitWith(results.ExitCode(summary.Verdict))
 }

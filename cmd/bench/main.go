@@ -6,15 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
-
-	"lockbench/results"
 )
 
 const exitCouldNotRun = 2
@@ -64,22 +60,4 @@ func exitWith(code int) error {
 		return nil
 	}
 	return exitCode(code)
-}
-
-// console is where a command writes: results to out, all else to err.
-type console struct{ out, err io.Writer }
-
-func (c *console) style() results.Style {
-	width := terminalWidth(c.out)
-	return results.Style{Color: width > 0 && os.Getenv("NO_COLOR") == "", Width: width}
-}
-
-// terminalWidth is 0 unless w is a terminal that understands escape codes.
-func terminalWidth(w io.Writer) int {
-	file, ok := w.(*os.File)
-	if !ok || os.Getenv("TERM") == "dumb" {
-		return 0
-	}
-	width, _, _ := term.GetSize(int(file.Fd())) // 0 for a pipe
-	return width
 }
