@@ -2,17 +2,32 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"strings"
+	"unicode"
 
 	"golang.org/x/term"
 
+	"lockbench/internal/secret"
 	"lockbench/results"
 	"lockbench/results/report"
 )
 
 // console is where a command writes: results to out, all else to err.
 type console struct{ out, err io.Writer }
+
+// complain prints an error. What it quotes, from the command line, a file or a
+// driver, can neither show the password of a URL nor command the terminal.
+func (c *console) complain(err error) {
+	fmt.Fprintln(c.err, "bench:", strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) || r == '\n' || r == '\t' {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, secret.BlankURLs(strings.ReplaceAll(err.Error(), "\r\n", "\n"))))
+}
 
 func (c *console) style() results.Style {
 	width := terminalWidth(c.out)

@@ -46,7 +46,7 @@ func execute(ctx context.Context, args []string, c *console) int {
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
 	}
-	fmt.Fprintln(c.err, "bench:", err)
+	c.complain(err)
 	return exitCouldNotRun
 }
 
