@@ -3,14 +3,19 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"lockbench/internal/suggest"
 )
 
 const exitCouldNotRun = 2
@@ -33,9 +38,7 @@ func execute(ctx context.Context, args []string, c *console) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(runCommand(c), checkCommand(c), compareCommand(c), reportCommand(c),
 		listCommand(c), doctorCommand(c), driverCommand(), versionCommand(c))
 	root.SetArgs(args)
@@ -48,6 +51,20 @@ func execute(ctx context.Context, args []string, c *console) int {
 	}
 	c.complain(err)
 	return exitCouldNotRun
+}
+
+// explainFlag adds to an error about a flag what may have been meant.
+func explainFlag(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		// With one dash, pflag takes a long name for a group of short ones.
+		typed, _, _ := strings.Cut(cmp.Or(unknown.GetSpecifiedShortnames(), unknown.GetSpecifiedName()), "=")
+		var names []string
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+		if meant := suggest.Likely(strings.ToLower(typed), names); meant != "" {
+			err = fmt.Errorf("%w; did you mean --%s?", err, meant)
+		}
+	}
+	return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 }
 
 // exitCode is an outcome that has been told already and only needs its code.

@@ -21,3 +21,16 @@ func TestAnErrorShowsNoPasswordAndNoEscapeCode(t *testing.T) {
 		}
 	}
 }
+
+func TestAMistypedFlagGetsASuggestion(t *testing.T) {
+	for args, want := range map[string]string{
+		"run --wrokers=3":   "did you mean --workers?",
+		"run -workers=3":    "did you mean --workers?",
+		"run --FAIL_FAST":   "did you mean --fail-fast?",
+		"run --dur 1s":      "did you mean --duration?",
+		"check --skwe 1s x": "did you mean --skew?",
+		"list --verbose":    "--verbose (see bench list --help)",
+	} {
+		benchSays(t, exitCouldNotRun, want, strings.Fields(args)...)
+	}
+}
