@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"net"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -81,6 +82,15 @@ func TestCheckOfARunAgreesWithTheRun(t *testing.T) {
 	benchSays(t, 0, "PASS", "check", filepath.Join(latest, live.Trials[0].Dir))
 	must(t, os.RemoveAll(filepath.Join(latest, live.Trials[1].Dir)))
 	benchSays(t, 3, "is missing", "check", latest)
+}
+
+func TestARunThatEndsBeforeItsFirstTrialLeavesItsReports(t *testing.T) {
+	inScratch(t)
+	server, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer server.Close()
+	benchSays(t, 2, "driver is broken", "run", "--driver=exit 7", "--connect", server.Addr().String(), "--out=out")
+	fileSays(t, filepath.Join("out", report.JUnitFile), `errors="1"`)
 }
 
 func TestCompareExitsWithItsVerdict(t *testing.T) {

@@ -77,13 +77,17 @@ func (c *console) run(ctx context.Context, s scenario.Scenario) error {
 	}
 	summary, runErr := series.Run(ctx, dir)
 	display.clear()
-	if len(summary.Trials) == 0 {
-		return runErr
-	}
 	runErr = errors.Join(runErr, report.WriteAll(dir, summary))
-	err = c.conclude(summary, s.JSON)
-	if runErr != nil && summary.Verdict != checker.Fail {
+	if runErr != nil && len(summary.Trials) == 0 {
 		return runErr
 	}
-	return err
+	outcome := c.conclude(summary, s.JSON)
+	if runErr == nil {
+		return outcome
+	}
+	if summary.Verdict != checker.Fail {
+		return runErr
+	}
+	c.complain(runErr) // but a violation decides the exit code
+	return outcome
 }
