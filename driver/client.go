@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"lockbench/lock"
 )
@@ -19,8 +20,7 @@ func (p *Process) Open(ctx context.Context, config lock.Config) (lock.Locker, er
 	p.mu.Unlock()
 	c.open, c.markClosed = context.WithCancel(context.Background())
 	if err := c.do(ctx, request{Op: opOpen, Config: toWire(config)}); err != nil {
-		c.markClosed()
-		p.send(request{Op: opClose, Client: c.id}, nil)
+		_, _ = c.send(request{Op: opClose}, nil) // nobody else can have closed it
 		return nil, err
 	}
 	return c, nil
@@ -32,18 +32,34 @@ type client struct {
 	id         uint64
 	open       context.Context
 	markClosed context.CancelFunc
+	// sending keeps every request ahead of the close. One that followed it would
+	// name a client that the driver no longer knows.
+	sending sync.Mutex
+}
+
+// send queues a request, unless the client has been closed.
+func (c *client) send(r request, h *hold) (call, error) {
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	if c.open.Err() != nil {
+		return call{}, errClosed
+	}
+	if r.Op == opClose {
+		c.markClosed()
+	}
+	r.Client = c.id
+	return c.process.send(r, h), nil
 }
 
 // Acquire passes a cancellation on and still waits for the outcome, which may
 // be a grant: only the lock knows what became of the attempt. Closing the
 // client or the process ends that wait.
 func (c *client) Acquire(ctx context.Context, key string) (lock.Hold, error) {
-	if c.open.Err() != nil {
-		return nil, errClosed
-	}
-	p := c.process
 	h := &hold{client: c, lost: make(chan struct{})}
-	acquire := p.send(request{Op: opAcquire, Client: c.id, Key: &key}, h)
+	acquire, err := c.send(request{Op: opAcquire, Key: &key}, h)
+	if err != nil {
+		return nil, err
+	}
 	answer, err := c.await(ctx, acquire)
 	if err != nil && ctx.Err() != nil {
 		answer, err = c.await(context.WithoutCancel(ctx), acquire)
@@ -64,13 +80,13 @@ func (c *client) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 // Close gives up after a while on a driver that is frozen or a lock that is stuck.
 func (c *client) Close() error {
 	p := c.process
-	if c.open.Err() != nil {
+	closing, err := c.send(request{Op: opClose}, nil)
+	if errors.Is(err, errClosed) {
 		return nil
 	}
-	c.markClosed()
 	ctx, cancel := context.WithTimeout(context.Background(), p.limits.exit)
 	defer cancel()
-	answer, err := p.await(ctx, p.send(request{Op: opClose, Client: c.id}, nil))
+	answer, err := p.await(ctx, closing)
 	if errors.Is(err, ErrStopped) {
 		return nil
 	}
@@ -81,11 +97,11 @@ func (c *client) Close() error {
 }
 
 func (c *client) do(ctx context.Context, r request) error {
-	if c.open.Err() != nil {
-		return errClosed
+	pending, err := c.send(r, nil)
+	if err != nil {
+		return err
 	}
-	r.Client = c.id
-	answer, err := c.await(ctx, c.process.send(r, nil))
+	answer, err := c.await(ctx, pending)
 	if err != nil {
 		return err
 	}

@@ -114,6 +114,32 @@ func TestStuckLockIsNotTheDriversFault(t *testing.T) {
 	must(t, p.Close())
 }
 
+// A request that followed its client's close would end the driver.
+func TestCloseMayRaceAnyCall(t *testing.T) {
+	p := launch(t, self("driver"), Options{}, patient)
+	for round := 0; round < 100 && p.Err() == nil; round++ {
+		var racing sync.WaitGroup
+		start := make(chan struct{})
+		for range 16 {
+			locker := open(t, p, lock.Config{})
+			hold := acquire(t, locker, "a")
+			for _, call := range []func() error{
+				func() error { return hold.Release(t.Context()) },
+				func() error { _, err := locker.Acquire(t.Context(), "b"); return err },
+				locker.Close, locker.Close,
+			} {
+				racing.Go(func() {
+					<-start
+					_ = call() // any may find the client closed
+				})
+			}
+		}
+		close(start)
+		racing.Wait()
+	}
+	must(t, p.Close())
+}
+
 func BenchmarkAcquireAndRelease(b *testing.B) {
 	p := launch(b, self("driver"), Options{}, patient)
 	locker := open(b, p, lock.Config{})
