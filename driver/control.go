@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"syscall"
 	"time"
@@ -59,7 +60,10 @@ func stopped(ctx context.Context, pid int32) (bool, error) {
 	if err != nil || !slices.Contains(status, process.Stop) {
 		return false, err
 	}
-	threads, _ := serving.ThreadsWithContext(ctx)
+	threads, err := serving.ThreadsWithContext(ctx)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESRCH) {
+		return false, nil // one thread has just ended, and with it the whole listing
+	}
 	for thread := range threads {
 		status, err := (&process.Process{Pid: thread}).StatusWithContext(ctx)
 		if err == nil && !slices.Contains(status, process.Stop) {
