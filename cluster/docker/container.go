@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -40,17 +41,18 @@ func (c *node) id() string { return c.container.GetContainerID() }
 
 func (n *nodes) create(ctx context.Context, c *node, image string, launch cluster.Launch) error {
 	port := network.MustParsePort(fmt.Sprintf("%d/tcp", c.inside.Port()))
+	script, files := entrypoint(launch)
 	created, err := testcontainers.GenericContainer(ctx, testcontainers.GenericContainerRequest{
 		Started: true,
 		ContainerRequest: testcontainers.ContainerRequest{
 			Image:        image,
-			Entrypoint:   []string{"sh", "-ec", script(launch)},
+			Entrypoint:   []string{"sh", "-ec", script},
 			Labels:       map[string]string{ownerLabel: n.owner},
 			Networks:     []string{n.network},
 			ExposedPorts: []string{port.String()},
 			ConfigModifier: func(config *container.Config) {
 				config.Hostname, config.User = c.spec.Name, "65534:65534"
-				config.Env = append([]string{"HOME=" + nodeDir}, launch.Env...)
+				config.Env = slices.Concat([]string{"HOME=" + nodeDir}, launch.Env, files)
 				config.Volumes = map[string]struct{}{volumeDir: {}}
 			},
 			HostConfigModifier: func(host *container.HostConfig) {
@@ -71,15 +73,19 @@ func (n *nodes) create(ctx context.Context, c *node, image string, launch cluste
 	return nil
 }
 
-// script sets the node's folder up on the first start, then becomes the server.
-func script(launch cluster.Launch) string {
+// entrypoint is a script that sets the node's folder up on the first start, then
+// becomes the server. The files reach it as variables: they may hold a password,
+// and every user of the host can read a container's command line.
+func entrypoint(launch cluster.Launch) (script string, files []string) {
 	var s strings.Builder
 	fmt.Fprintf(&s, "if [ ! -d %s ]; then\nmkdir -m 700 %[1]s\ncd %[1]s\n", nodeDir)
 	for name, content := range launch.Files {
-		fmt.Fprintf(&s, "printf %%s %s | install -D -m 600 /dev/stdin %s\n", shellquote.Join(content), shellquote.Join(name))
+		variable := fmt.Sprint("LOCKBENCH_FILE_", len(files))
+		files = append(files, variable+"="+content)
+		fmt.Fprintf(&s, "printf %%s \"$%s\" | install -D -m 600 /dev/stdin %s\n", variable, shellquote.Join(name))
 	}
 	fmt.Fprintf(&s, "%s\nfi\ncd %s\nexec %s\n", shellquote.Join(launch.Prepare...), nodeDir, shellquote.Join(launch.Command...))
-	return s.String()
+	return s.String(), files
 }
 
 // watch reports the end of the container's present run, unless it is asked for.
