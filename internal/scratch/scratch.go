@@ -32,9 +32,12 @@ func Abandoned(owner string) bool {
 	return errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
 }
 
+// host names the space in which a process ID has its meaning. A container on the
+// host's network has the host's name, but does not see its processes.
 func host() uint32 {
-	name, _ := os.Hostname() // hosts without a name count as one
-	return crc32.ChecksumIEEE([]byte(name))
+	name, _ := os.Hostname()                         // hosts without a name count as one
+	namespace, _ := os.Readlink("/proc/self/ns/pid") // only Linux has them
+	return crc32.ChecksumIEEE([]byte(name + namespace))
 }
 
 // Dir makes a temporary folder, which the caller removes. It first removes the
