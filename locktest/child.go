@@ -2,8 +2,11 @@ package locktest
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
+	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -28,16 +31,19 @@ var calls = struct {
 	made map[string]int
 }{made: map[string]int{}}
 
-func newCall(t testing.TB) call {
+// newCall counts the calls with each function apart, since a test that ranges
+// over a map makes them in another order in each process.
+func newCall(t testing.TB, factory lock.Factory) call {
+	name := t.Name() + " " + runtime.FuncForPC(reflect.ValueOf(factory).Pointer()).Name()
 	calls.Lock()
 	defer calls.Unlock()
-	calls.made[t.Name()]++
+	calls.made[name]++
 	t.Cleanup(func() {
 		calls.Lock()
 		defer calls.Unlock()
-		delete(calls.made, t.Name())
+		delete(calls.made, name)
 	})
-	return call{t, fmt.Sprintf("%s#%d", t.Name(), calls.made[t.Name()])}
+	return call{t, fmt.Sprintf("%s#%d", name, calls.made[name])}
 }
 
 // selection is the flags that run only this call's test.
@@ -49,15 +55,30 @@ func (c call) selection() []string {
 }
 
 // drivers starts the copy with the protocol on descriptor 3, so that whatever
-// the test prints goes to the log.
-func (c call) drivers(context.Context, string) ([]driver.Command, error) {
+// the test prints goes to the log. A copy runs no clean-up, so its t.TempDir is
+// put in the scratch folder.
+func (c call) drivers(_ context.Context, scratch string) ([]driver.Command, error) {
 	self, err := os.Executable()
-	ownFlags := slices.DeleteFunc(slices.Clone(os.Args[1:]), func(arg string) bool { return strings.HasPrefix(arg, "-test.") })
 	return []driver.Command{{
 		Path: "/bin/sh",
-		Args: slices.Concat([]string{"-c", `exec "$0" "$@" 3>&1 1>&2`, self}, c.selection(), ownFlags),
-		Env:  []string{serveVariable + "=" + c.id},
+		Args: slices.Concat([]string{"-c", `exec "$0" "$@" 3>&1 1>&2`, self}, c.selection(), inherited(os.Args[1:])),
+		Env:  []string{serveVariable + "=" + c.id, "GOTMPDIR=" + scratch},
 	}}, err
+}
+
+// inherited is the arguments that may decide which lock a test builds: all but
+// the flags of package testing, and -test.short.
+func inherited(args []string) (kept []string) {
+	for i := 0; i < len(args); i++ {
+		name, _, hasValue := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
+		known := flag.Lookup(name)
+		if known == nil || !strings.HasPrefix(name, "test.") || name == "test.short" {
+			kept = append(kept, args[i])
+		} else if _, isSwitch := known.Value.(interface{ IsBoolFlag() bool }); !isSwitch && !hasValue {
+			i++ // its value, which would end the copy's parsing of flags
+		}
+	}
+	return kept
 }
 
 // serveIfChild says whether this process is a copy. A copy passes over every

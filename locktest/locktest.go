@@ -35,7 +35,7 @@ const SeedVariable = "LOCKBENCH_SEED"
 //
 // To freeze and kill clients for real, Run starts the test binary again, which
 // runs the same test up to this call. So what the test does before it must be
-// harmless to do twice.
+// harmless to do twice, and must build the same lock each time.
 func Run(t testing.TB, service cluster.Service, factory lock.Factory, edits ...func(*Scenario)) {
 	t.Helper()
 	s := scenario.Default()
@@ -67,7 +67,7 @@ func Benchmark(b *testing.B, service cluster.Service, factory lock.Factory, edit
 
 func judge(t testing.TB, s Scenario, service cluster.Service, factory lock.Factory, edits []func(*Scenario)) []results.Trial {
 	t.Helper()
-	call := newCall(t)
+	call := newCall(t, factory)
 	if call.serveIfChild(factory) {
 		return nil
 	}
