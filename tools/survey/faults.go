@@ -24,16 +24,17 @@ func (s *survey) faultsCommand() *cobra.Command {
 }
 
 func (s *survey) faults(ctx context.Context) error {
+	recipes, err := s.chosen(slices.DeleteFunc(catalog.Recipes(), func(r catalog.Recipe) bool { return r.Defect != nil || r.Service == nil }))
+	if err != nil {
+		return err
+	}
 	header := []string{"recipe"}
 	for _, kind := range nemesis.Kinds() {
 		header = append(header, string(kind.Name))
 	}
 	var rows [][]string
 	running := s.group()
-	for _, recipe := range s.chosen(catalog.Recipes()) {
-		if recipe.Defect != nil || recipe.Service == nil {
-			continue
-		}
+	for _, recipe := range recipes {
 		row := slices.Repeat([]string{"-"}, len(header))
 		row[0], rows = "`"+recipe.Name+"`", append(rows, row)
 		for column, kind := range header {
@@ -46,7 +47,7 @@ func (s *survey) faults(ctx context.Context) error {
 			}
 		}
 	}
-	err := running.Wait()
+	err = running.Wait()
 	printTable(header, rows)
 	return err
 }

@@ -25,7 +25,7 @@ func (s *survey) gateCommand() *cobra.Command {
 		},
 	}
 	const reference = "bin/bench driver --recipe zk"
-	cmd.Flags().IntVar(&comparisons, "comparisons", 20, "how many to make")
+	countVar(cmd.Flags(), &comparisons, "comparisons", 20, "how many to make")
 	cmd.Flags().StringVar(&backend, "backend", "zookeeper", "servers of both drivers")
 	cmd.Flags().StringVar(&n, "workers", "8", "clients")
 	cmd.Flags().StringVar(&before, "old", reference, "the base driver")

@@ -12,14 +12,18 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 
+	"lockbench/catalog"
 	"lockbench/results"
 )
 
@@ -32,19 +36,53 @@ type survey struct {
 }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := command().ExecuteContext(ctx)
+	if stop(); err != nil {
+		os.Exit(1)
+	}
+}
+
+func command() *cobra.Command {
 	s := &survey{}
 	root := &cobra.Command{Use: "survey", SilenceUsage: true}
 	flags := root.PersistentFlags()
 	flags.StringVar(&s.bench, "bench", "bin/bench", "the binary to run")
 	flags.StringVar(&s.out, "out", filepath.Join("runs", "survey-"+time.Now().Format("20060102-150405")), "folder for the runs")
-	flags.IntVar(&s.jobs, "jobs", 2, "runs at a time")
+	countVar(flags, &s.jobs, "jobs", 2, "runs at a time")
 	flags.StringSliceVar(&s.only, "only", nil, "recipes to survey (default all)")
 	root.AddCommand(s.zooCommand(), s.faultsCommand(), s.gateCommand(), slowedCommand())
-	err := root.ExecuteContext(ctx)
-	if stop(); err != nil {
-		os.Exit(1)
+	return root
+}
+
+// count is a flag of 1 or more: a survey of no runs would find no fault.
+type count int
+
+func countVar(flags *pflag.FlagSet, to *int, name string, value int, usage string) {
+	*to = value
+	flags.Var((*count)(to), name, usage)
+}
+
+func (*count) Type() string     { return "number" }
+func (c *count) String() string { return strconv.Itoa(int(*c)) }
+
+func (c *count) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 {
+		return errors.New("want a whole number from 1")
 	}
+	*c = count(n)
+	return nil
+}
+
+// chosen applies --only, and refuses a name that would choose nothing.
+func (s *survey) chosen(recipes []catalog.Recipe) ([]catalog.Recipe, error) {
+	for _, name := range s.only {
+		if !slices.ContainsFunc(recipes, func(r catalog.Recipe) bool { return r.Name == name }) {
+			return nil, fmt.Errorf("--only: this survey has no recipe %q", name)
+		}
+	}
+	return slices.DeleteFunc(recipes, func(r catalog.Recipe) bool { return len(s.only) > 0 && !slices.Contains(s.only, r.Name) }), nil
 }
 
 // outcome is one finished run of one trial.
@@ -59,6 +97,9 @@ func (s *survey) execute(ctx context.Context, args ...string) (int, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, s.bench, args...)
 	cmd.Stderr = &stderr
+	// In our group it would get a Ctrl-C as well, and at a second signal it quits
+	// without cleaning up.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	err := cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && ctx.Err() == nil && (exit.ExitCode() == 1 || exit.ExitCode() == 3) {

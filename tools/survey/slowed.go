@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,6 +22,9 @@ func slowedCommand() *cobra.Command {
 			recipe, err := catalog.Find(name)
 			if err != nil {
 				return err
+			}
+			if recipe.New == nil {
+				return fmt.Errorf("%s is not written in Go", name)
 			}
 			driver.Serve(func(ctx context.Context, config lock.Config) (lock.Locker, error) {
 				locker, err := recipe.New(ctx, config)

@@ -29,12 +29,15 @@ func (s *survey) zooCommand() *cobra.Command {
 		Short: "Count the seeds that catch each planted bug while its sound twin passes",
 		RunE:  func(cmd *cobra.Command, _ []string) error { return s.zoo(cmd.Context(), seeds) },
 	}
-	cmd.Flags().IntVar(&seeds, "seeds", 10, "try seeds from 1 to this")
+	countVar(cmd.Flags(), &seeds, "seeds", 10, "try seeds from 1 to this")
 	return cmd
 }
 
 func (s *survey) zoo(ctx context.Context, seeds int) error {
-	bugs := s.chosen(catalog.Zoo())
+	bugs, err := s.chosen(catalog.Zoo())
+	if err != nil {
+		return err
+	}
 	outcomes := map[string][]outcome{}
 	var sound []string
 	running := s.group()
@@ -60,10 +63,16 @@ func (s *survey) zoo(ctx context.Context, seeds int) error {
 	if err := running.Wait(); err != nil {
 		return err
 	}
+	return judgeZoo(bugs, sound, outcomes)
+}
 
+// judgeZoo prints the outcomes, which are by recipe and seed, and says where
+// they fall short.
+func judgeZoo(bugs []catalog.Recipe, sound []string, outcomes map[string][]outcome) error {
 	var rows [][]string
 	var short error
 	for _, bug := range bugs {
+		seeds := len(outcomes[bug.Name])
 		var times []float64
 		fired := map[string]bool{}
 		for i, o := range outcomes[bug.Name] {
@@ -87,13 +96,12 @@ func (s *survey) zoo(ctx context.Context, seeds int) error {
 	printTable([]string{"recipe", "defect", "caught", "median", "by", "checks that fired"}, rows)
 	for _, recipe := range sound {
 		passed := slices.DeleteFunc(slices.Clone(outcomes[recipe]), func(o outcome) bool { return o.Verdict != checker.Pass })
-		fmt.Printf("\n`%s` passed on %d of the same %d seeds.\n", recipe, len(passed), seeds)
+		fmt.Printf("\n`%s` passed on %d of the same %d seeds.\n", recipe, len(passed), len(outcomes[recipe]))
+		if slices.ContainsFunc(outcomes[recipe], func(o outcome) bool { return o.Verdict == checker.Fail }) {
+			short = errors.Join(short, fmt.Errorf("%s is meant to be sound, and failed", recipe))
+		}
 	}
 	return short
-}
-
-func (s *survey) chosen(recipes []catalog.Recipe) []catalog.Recipe {
-	return slices.DeleteFunc(recipes, func(r catalog.Recipe) bool { return s.only != nil && !slices.Contains(s.only, r.Name) })
 }
 
 func failedChecks(t results.Trial) []string {

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"lockbench/catalog"
+	"lockbench/checker"
+)
+
+func TestASurveyOfNothingIsRefused(t *testing.T) {
+	for args, want := range map[string]string{
+		"zoo --only bug-zk-typo":  "bug-zk-typo",
+		"zoo --only zk":           `no recipe "zk"`,
+		"faults --only memory":    `no recipe "memory"`,
+		"zoo --seeds 0":           "--seeds",
+		"faults --jobs 0":         "--jobs",
+		"gate --comparisons -1":   "--comparisons",
+		"slowed --recipe curator": "not written in Go",
+	} {
+		cmd := command()
+		cmd.SetArgs(strings.Fields(args))
+		cmd.SetErr(io.Discard)
+		if err := cmd.ExecuteContext(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v, want a word on %s", args, err, want)
+		}
+	}
+}
+
+func TestCtrlCDoesNotReachARunDirectly(t *testing.T) {
+	s := &survey{bench: "/bin/sh"}
+	if _, err := s.execute(t.Context(), "-c", "kill -0 -$$ || exit 2"); err != nil {
+		t.Errorf("the run leads no process group: %v", err)
+	}
+}
+
+func TestTheZooFailsOnMissesAndOnAnyFalseAlarm(t *testing.T) {
+	bug := catalog.Zoo()[0]
+	var passed, failed outcome
+	passed.Verdict, failed.Verdict = checker.Pass, checker.Fail
+	failed.Checks = map[string]checker.Result{bug.Defect.Check: {Verdict: checker.Fail}}
+	failing := func(seeds int) []outcome {
+		return slices.Concat(slices.Repeat([]outcome{failed}, seeds), slices.Repeat([]outcome{passed}, 10-seeds))
+	}
+	for _, c := range []struct {
+		caught, alarms int
+		good           bool
+	}{{10, 0, true}, {9, 0, true}, {8, 0, false}, {0, 0, false}, {10, 1, false}} {
+		outcomes := map[string][]outcome{bug.Name: failing(c.caught), bug.Defect.Sound: failing(c.alarms)}
+		if err := judgeZoo([]catalog.Recipe{bug}, []string{bug.Defect.Sound}, outcomes); (err == nil) != c.good {
+			t.Errorf("%d catches and %d false alarms in 10 gave %v", c.caught, c.alarms, err)
+		}
+	}
+}
