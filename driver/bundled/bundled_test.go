@@ -73,6 +73,15 @@ func TestRedisPy(t *testing.T) {
 	guarded := r.BehindTLS()
 	guarded.Config.Database = "5"
 	guarded.Pass(guarded.Open(), "held")
+	stranger := guarded.Config
+	stranger.Endpoints = []string{strings.Replace(stranger.Endpoints[0], "127.0.0.1", "localhost", 1)}
+	if _, err := factory(t.Context(), stranger); err == nil || !strings.Contains(err.Error(), "certificate") {
+		t.Errorf("a certificate for another name gave %v", err)
+	}
+	// Behind a link, the endpoint's name is not the server's.
+	stranger.TLS = &lock.TLS{CAFile: stranger.TLS.CAFile, ServerName: "example.com"}
+	_, err := factory(t.Context(), stranger)
+	must(t, err)
 	guarded.Config.Username, guarded.Config.Password = "nobody", "guess"
 	if _, err := factory(t.Context(), guarded.Config); err == nil {
 		t.Error("a wrong login was accepted")
@@ -88,7 +97,14 @@ func TestMinimalExample(t *testing.T) {
 	command := prepare(t, RedisPy) // for its Python
 	command.Args = []string{"../../examples/drivers/minimal.py"}
 	c := testbed.Start(t, redis.Service{}, testbed.Local, cluster.Options{})
-	contract(recipetest.New(t, c, start(t, command), recipetest.LongLease))
+	r := recipetest.New(t, c, start(t, command), recipetest.LongLease)
+	contract(r)
+
+	r.Take(r.Open(), "k0")
+	must(t, redis.Service{}.Sweep(t.Context(), r.Endpoint(), r.Config.Prefix))
+	if _, err := r.Open().Acquire(t.Context(), "k0"); err != nil {
+		t.Errorf("the sweep missed its key: %v", err)
+	}
 }
 
 func TestCheckNamesWhatIsMissing(t *testing.T) {

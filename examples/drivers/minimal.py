@@ -28,7 +28,7 @@ class Client:
                 self.config, self.owner = request["config"], os.urandom(16)
                 self.redis = Redis.from_url("redis://" + self.config["endpoints"][0])
             elif request["op"] == "acquire":
-                self.key = self.config["prefix"] + request["key"]
+                self.key = self.config["prefix"] + ":" + request["key"]
                 if not self.redis.set(self.key, self.owner, nx=True, px=self.config["lease_ms"]):
                     outcome = "busy"
             elif request["op"] == "release":

@@ -19,6 +19,8 @@ class RedisLock:
         if tls := config["tls"]:
             transport.update(
                 ssl=True,
+                # It can verify no name but the endpoint's, and by default not even that.
+                ssl_check_hostname=not tls["server_name"],
                 ssl_ca_certs=tls["ca_file"] or None,
                 ssl_certfile=tls["cert_file"] or None,
                 ssl_keyfile=tls["key_file"] or None,
