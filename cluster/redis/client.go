@@ -3,6 +3,7 @@ package redis
 import (
 	"context"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 
@@ -27,7 +28,7 @@ func options(at cluster.Endpoint) *goredis.UniversalOptions {
 
 // own ties a client to a context, since go-redis does not interrupt a read when
 // one is cancelled. The result closes the client.
-func own(ctx context.Context, client interface{ Close() error }) func() {
+func own(ctx context.Context, client io.Closer) func() {
 	stop := context.AfterFunc(ctx, func() { _ = client.Close() })
 	return func() {
 		stop()
