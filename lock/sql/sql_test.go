@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -133,7 +132,7 @@ func TestSessionLocksUnderFaults(t *testing.T) {
 	const lease = 3 * time.Second
 	eachDatabase(t, func(t *testing.T, db database) {
 		c := db.start(t)
-		var group sync.WaitGroup // these mostly wait, so all run at once
+		group := &recipetest.Group{T: t}
 		defer group.Wait()
 		for name, factory := range db.sessionRecipes() {
 			for what, test := range map[string]func(recipetest.Rig){
@@ -142,9 +141,7 @@ func TestSessionLocksUnderFaults(t *testing.T) {
 				"late grant":        refusesLateGrant,
 				"broken connection": noticesBrokenConnection,
 			} {
-				group.Go(func() {
-					t.Run(name+"/"+what, func(t *testing.T) { test(recipetest.New(t, c, factory, lease)) })
-				})
+				group.Start(name+"/"+what, func(t *testing.T) { test(recipetest.New(t, c, factory, lease)) })
 			}
 		}
 	})
