@@ -69,7 +69,7 @@ func (s *Scenario) Servers() (*Servers, error) {
 	return servers, nil
 }
 
-var errMalformed = errors.New("is not HOST:PORT or SCHEME://USER:PASSWORD@HOST:PORT/DATABASE; " +
+var errMalformed = errors.New("is not HOST:PORT or SCHEME://[USER:PASSWORD@]HOST:PORT/DATABASE; " +
 	"percent-encode a password with , / ? # or %, or put it in " + PasswordVariable)
 
 func addresses(connect []string) []string { return strings.Split(strings.Join(connect, ","), ",") }

@@ -8,7 +8,7 @@ import (
 
 func TestAnErrorShowsNoPasswordAndNoEscapeCode(t *testing.T) {
 	inScratch(t)
-	const url = "redis://me:s3cret@127.0.0.1:1"
+	const url = "redis://me:s3cret@host:1"
 	must(t, os.WriteFile("odd.yaml", []byte(`recipe: ["\e[2J", "\e[2J"]`), 0o600))
 	for _, args := range [][]string{
 		{"run", url}, {"run", "-connect=" + url}, {"run", "--tls=" + url}, {"run", "--recipe", url}, {"doctor", url},

@@ -18,7 +18,7 @@ const blank = "***"
 
 var (
 	// A mistyped URL may have any character in its password, so it ends at the last @.
-	urlPassword = regexp.MustCompile(`(://[^\s:/@]*:)\S*@`)
+	urlPassword = regexp.MustCompile(`(://[^\s:/@\[]*:)\S*@`)
 	percentCode = regexp.MustCompile(`%[0-9A-F]{2}`)
 )
 

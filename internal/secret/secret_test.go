@@ -20,6 +20,7 @@ func TestBlankURLs(t *testing.T) {
 	for text, want := range map[string]string{
 		"open redis://me:p@ss/1@host:1: no": "open redis://me:***@host:1: no",
 		"redis://:pw@a and zk://b:2181":     "redis://:***@a and zk://b:2181",
+		"SCHEME://[USER:PASSWORD@]HOST":     "SCHEME://[USER:PASSWORD@]HOST",
 		"postgres://me@db:5432 me@mail":     "postgres://me@db:5432 me@mail",
 	} {
 		if got := BlankURLs(text); got != want {
