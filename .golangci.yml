@@ -16,7 +16,7 @@ linters:
     depguard:
       rules:
         leaves:
-          files: ["**/lock/*.go", "**/internal/clock/*.go", "!$test"]
+          files: ["**/lock/*.go", "!$test"]
           list-mode: strict
           allow: [$gostd]
         link:

@@ -122,9 +122,7 @@ func (c *connection) newDelayLine(direction Direction, to *net.TCPConn) *delayLi
 	line := &delayLine{queue: make(chan delayed, inFlight)}
 	line.running.Go(func() {
 		for d := range line.queue {
-			if wait := time.Until(d.due); wait > 0 {
-				clock.Sleep(c.ctx, wait)
-			}
+			clock.Sleep(c.ctx, time.Until(d.due))
 			c.deliver(direction, d.message, to)
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lockbench/history"
+	"lockbench/internal/clock"
 	"lockbench/lock"
 )
 
@@ -106,6 +107,7 @@ func (w *worker) pause(limit time.Duration, also <-chan struct{}) {
 	var expired <-chan time.Time
 	if limit > 0 {
 		w.timer.Reset(limit)
+		defer clock.Expect(limit).Forget()
 		expired = w.timer.C
 	}
 	select {

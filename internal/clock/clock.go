@@ -1,4 +1,4 @@
-// Package clock waits for time to pass, unless a context ends first.
+// Package clock waits for short times without overshooting them.
 package clock
 
 import (
@@ -8,8 +8,13 @@ import (
 
 // Sleep returns after that long, or once the context has ended.
 func Sleep(ctx context.Context, d time.Duration) {
+	if d <= 0 {
+		return
+	}
+	timer := time.NewTimer(d)
+	defer Expect(d).Forget()
 	select {
-	case <-time.After(d):
+	case <-timer.C:
 	case <-ctx.Done():
 	}
 }
