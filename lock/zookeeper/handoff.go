@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/go-zookeeper/zk"
 
@@ -33,6 +32,8 @@ func NewHandoff(ctx context.Context, config lock.Config) (lock.Locker, error) {
 // handoffStem starts every node's name, so that a number gives the whole of it.
 const handoffStem = "handoff" + queue.Mark
 
+func handoffName(number int) string { return fmt.Sprintf("%s%0*d", handoffStem, queue.Digits, number) }
+
 func handoffRecipe(config lock.Config, numbers int) locker.Recipe {
 	// A write to a node is a grant, so only an identity that is this client's
 	// secret may make one.
@@ -51,9 +52,8 @@ func handoffRecipe(config lock.Config, numbers int) locker.Recipe {
 // handoffClient is what the claims of one client share.
 type handoffClient struct {
 	// digest is its private identity, and acl lets that alone write.
-	digest   string
-	acl      []zk.ACL
-	lastWait atomic.Int64 // a time.Duration
+	digest string
+	acl    []zk.ACL
 }
 
 // baton is a locker.Relay.
@@ -69,6 +69,8 @@ type baton struct {
 	created, dirCreated int64
 	// first is set once no node is ahead. Only then may leaving grant the key.
 	first bool
+	// depth is how many nodes were ahead at the join, or 0 if that is unknown.
+	depth int
 }
 
 func (b *baton) Next() locker.Claim {
@@ -118,7 +120,8 @@ func (b *baton) create(ops []any) error {
 	}
 	node, dir := results[len(ops)], results[len(ops)+1].Stat
 	b.name, b.created, b.dirCreated = path.Base(node.String), dir.Mzxid, dir.Czxid
-	b.first = dir.NumChildren == 1
+	b.depth = int(dir.NumChildren) - 1
+	b.first = b.depth == 0
 	return nil
 }
 
@@ -151,9 +154,10 @@ func (b *baton) Wait(ctx context.Context) (uint64, error) {
 	if b.first {
 		return uint64(b.created), nil
 	}
-	defer b.renewWhileWaiting()()
 	number, _ := queue.Number(b.name)
-	ahead := fmt.Sprintf("%s%0*d", handoffStem, queue.Digits, number-1)
+	defer b.renewNearTurn(ctx, number)()
+	b.dawdle(ctx)
+	ahead := handoffName(number - 1)
 	for !b.first {
 		event, node, err := b.AwaitChange(ctx, b.Path(ahead))
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-zookeeper/zk"
@@ -25,7 +26,7 @@ var handoffHazards = map[string]schedule{
 	"lost request of a relay":   brokenRelay(link.Requests),
 	"lost reply of a relay":     brokenRelay(link.Replies),
 	"handoff is one event":      handoffIsOneEvent,
-	"long wait writes little":   longWaitWritesLittle,
+	"long queue renews late":    longQueueRenewsLate,
 }
 
 // line has one client hold the key and two wait, and lists their nodes in order.
@@ -160,25 +161,29 @@ func handoffIsOneEvent(s *stage) {
 	s.await(waiting)
 }
 
-// longWaitWritesLittle counts a waiter's writes by the version of the directory.
-func longWaitWritesLittle(s *stage) {
-	const lease = 2 * shortLease
+// longQueueRenewsLate counts the waiters' writes by the version of the directory.
+// Those near the front renew once. The rest watch the holder's node for the time to
+// do so, and must not take its handover for their grant.
+func longQueueRenewsLate(s *stage) {
+	const lease, waiters, nearFront = 4 * shortLease, 70, 31
 	outsider := s.outsider()
 	version := func() int32 {
 		_, stat, err := outsider.Get(s.dir())
 		s.must(err)
 		return stat.Version
 	}
-	waiter, through := s.victim(lease)
 	hold := s.take(s.client())
-	waiting := s.enqueue(waiter, through, nil)
-	s.awaitNodes(outsider, 2)
-	joined := version()
-	testbed.Eventually(s, "the waiter renews", func() bool { return version() > joined })
-	time.Sleep(2 * lease)
-	if writes := version() - joined; writes > 2 {
-		s.Errorf("%d writes in one wait", writes)
+	var served sync.WaitGroup
+	for range waiters {
+		waiting := s.ask(s.open(s.config.Endpoints, lease))
+		served.Go(func() { s.release(s.await(waiting)) })
+	}
+	s.awaitNodes(outsider, 1+waiters)
+	testbed.Eventually(s, "the front renews", func() bool { return version() >= 1+waiters+nearFront })
+	time.Sleep(lease)
+	if renewals := version() - (1 + waiters); renewals != nearFront {
+		s.Errorf("%d renewals, want %d", renewals, nearFront)
 	}
 	s.release(hold)
-	s.await(waiting)
+	served.Wait()
 }
