@@ -150,12 +150,16 @@ func (c *Checker) onWorkerEvent(w *worker, e *history.Event) {
 		// An application may log only the outcome. After an invoke, the worker
 		// could be in its next hold by then.
 		claim := c.claim(w, e.Key)
-		if e.Type == history.Invoke || !claim.releasing {
+		if e.Type == history.Invoke || claim.releases == 0 {
 			c.letGo(claim, released)
 		}
-		if claim.releasing = e.Type == history.Invoke; e.Type == history.OK {
+		if e.Type == history.Invoke {
+			claim.releases++
+			break
+		}
+		if claim.releases = max(claim.releases-1, 0); e.Type == history.OK {
 			c.counts.cleanReleases++
-		} else if !claim.releasing {
+		} else {
 			c.counts.failedReleases++
 		}
 	case history.Lost:

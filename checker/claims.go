@@ -42,6 +42,7 @@ type worker struct {
 	grants    int             // while measuring
 	latest    *claim          // nearly always its only one
 	others    map[*key]*claim // those under way when it turned to another key
+	releases  map[*key]int    // those of the claims that were otherwise over by then
 }
 
 // claim is what one worker has to do with one key.
@@ -51,9 +52,9 @@ type claim struct {
 	hold   *hold
 	excuse *excuse
 
-	asking    bool // an acquire is under way
-	releasing bool
-	crashed   bool // a crash ended the acquire, but its outcome may be on its way
+	releases int  // how many await their outcome
+	asking   bool // an acquire is under way
+	crashed  bool // a crash ended the acquire, but its outcome may be on its way
 	want
 }
 
@@ -88,6 +89,12 @@ func (c *Checker) claim(w *worker, name string) *claim {
 		w.others[latest.key], latest = latest, nil
 	default:
 		latest.leaveQueue()
+		if latest.releases > 0 {
+			if w.releases == nil {
+				w.releases = map[*key]int{}
+			}
+			w.releases[latest.key] = latest.releases
+		}
 	}
 	if w.latest = w.others[k]; w.latest != nil {
 		delete(w.others, k)
@@ -96,7 +103,8 @@ func (c *Checker) claim(w *worker, name string) *claim {
 	if latest == nil {
 		latest = new(claim)
 	}
-	*latest = claim{worker: w, key: k, want: want{refusedAt: longAgo}}
+	*latest = claim{worker: w, key: k, releases: w.releases[k], want: want{refusedAt: longAgo}}
+	delete(w.releases, k)
 	w.latest = latest
 	return latest
 }

@@ -72,6 +72,25 @@ func TestAHistoryThatUsersWroteInFull(t *testing.T) {
 	}
 }
 
+func TestALateOutcomeOfAReleaseEndsNoLaterHold(t *testing.T) {
+	const hold, again = "acquire ok a; release invoke a;", "acquire ok a; release ok a;"
+	for _, steps := range []string{
+		hold + again,
+		hold + "acquire ok b; release ok b;" + again,
+		hold + "acquire ok a; acquire ok b; release ok b; release ok a;",
+		hold + hold + "release ok a;" + again,
+	} {
+		var text strings.Builder
+		for i, step := range strings.Split(steps+"acquire ok a other; release ok a other; release invoke a", ";") {
+			f := append(strings.Fields(step), "first")
+			fmt.Fprintf(&text, `{"time":%d,"op":%q,"type":%q,"key":%q,"worker":%q}`+"\n", i, f[0], f[1], f[2], f[3])
+		}
+		if r := checkText(t, Options{}, text.String()); r.Verdict != Fail {
+			t.Errorf("%s: got %s %q", steps, r.Verdict, r.Doubts)
+		}
+	}
+}
+
 func TestARequiredCheckDoesNotPassByBeingSkipped(t *testing.T) {
 	header := trialHeader(2)
 	header.Trial.Required = []string{Fencing}
