@@ -3,6 +3,7 @@ package jepsen
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -75,7 +76,7 @@ func (w *word) UnmarshalEDN(text []byte) error {
 	return nil
 }
 
-type entry struct{ Type, F, Process, Time word }
+type entry struct{ Type, F, Process, Time, Value word }
 
 func decode(text []byte) (e entry, err error) {
 	if isJSON(text) {
@@ -97,6 +98,7 @@ type builder struct {
 	History
 	workers map[int64]int
 	invoked []history.Op // by worker: what is under way, or 0
+	key     string       // the first that an invoke named
 	fault   *history.Detail
 	now     int64
 }
@@ -126,7 +128,7 @@ func (b *builder) add(text []byte, line int) error {
 	case !locks:
 		return fmt.Errorf("f is %.40q, and a lock's history has only acquire and release", entry.F)
 	default:
-		if err := b.client(&e, process); err != nil {
+		if err := cmp.Or(b.client(&e, process), b.oneLock(e, entry.Value)); err != nil {
 			return err
 		}
 	}
@@ -150,6 +152,22 @@ func (b *builder) client(e *history.Event, process int64) error {
 		return fmt.Errorf("%s %s by process %d has no invoke", e.Op, e.Type, process)
 	default:
 		*under = 0
+	}
+	return nil
+}
+
+// oneLock refuses the [key value] pairs of jepsen.independent, once they name a
+// second key. As one mutex, such a history could get either verdict wrongly.
+func (b *builder) oneLock(e history.Event, value word) error {
+	if e.Type != history.Invoke || !strings.HasPrefix(string(value), "[") {
+		return nil
+	}
+	pair := strings.FieldsFunc(string(value), func(r rune) bool { return strings.ContainsRune("[], \t\r\n", r) })
+	if len(pair) < 2 {
+		return nil
+	}
+	if b.key = cmp.Or(b.key, pair[0]); b.key != pair[0] {
+		return fmt.Errorf("its value names the key %.40q and an earlier one %.40q; check each lock's own history, which Jepsen saves under independent/", pair[0], b.key)
 	}
 	return nil
 }

@@ -62,6 +62,8 @@ func TestBadInput(t *testing.T) {
 		"h:1: entry 0: acquire ok by process 7 has no invoke": strings.Replace(invoke, "invoke", "ok", 1),
 		"h:2: entry 1: process 7 invokes acquire while":       invoke + invoke,
 		`h:1: entry 0: f is "read"`:                           strings.Replace(invoke, "acquire", "read", 1),
+		`entry 1: its value names the key "2"`:                "{:type :invoke :f :acquire :process 1 :value [1 nil]} {:type :invoke :f :acquire :process 2 :value [2 nil]}",
+		`entry 1: its value names the key "3"`:                `[{"type":"invoke","f":"acquire","process":1,"value":[1,null]},{"type":"invoke","f":"acquire","process":2,"value":[ 3, null ]}]`,
 		"must be an integer":                                  strings.Replace(invoke, "7", `"web"`, 1),
 		"h:2: entry 1: it needs a process":                    invoke + "{:f :acquire}",
 		"h:2: entry 1: malformed EDN":                         invoke + "{:type}",
