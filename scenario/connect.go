@@ -105,6 +105,12 @@ func (s *Servers) Blank(text string) string {
 
 func (s Scenario) withoutPasswords() Scenario {
 	servers, _ := s.Servers() // an invalid scenario is never run or saved
+	for _, commands := range []*[]string{&s.Drivers, &s.Variants} {
+		*commands = slices.Clone(*commands)
+		for i, command := range *commands {
+			(*commands)[i] = secret.BlankURLs(servers.Blank(command))
+		}
+	}
 	if servers == nil {
 		return s
 	}
@@ -119,11 +125,5 @@ func (s Scenario) withoutPasswords() Scenario {
 		public = append(public, strings.TrimPrefix(u.String(), "//"))
 	}
 	s.Connect = []string{strings.Join(public, ",")}
-	for _, commands := range []*[]string{&s.Drivers, &s.Variants} {
-		*commands = slices.Clone(*commands)
-		for i, command := range *commands {
-			(*commands)[i] = servers.Blank(command)
-		}
-	}
 	return s
 }

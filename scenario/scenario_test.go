@@ -155,6 +155,13 @@ func TestPasswordsReachNoOutput(t *testing.T) {
 	}
 }
 
+func TestThePasswordOfAURLInADriversCommandIsNotSaved(t *testing.T) {
+	s := mustRead(t, "", "--driver", "lock redis://me:s3cret@host", "--variant", "a=URL=redis://:s3cret@host lock")
+	if saved, _ := s.YAML(); strings.Contains(s.Command()+string(saved), "s3cret") {
+		t.Errorf("it shows in: %s\n%s", s.Command(), saved)
+	}
+}
+
 func FuzzScenario(f *testing.F) {
 	f.Add([]byte(clean))
 	f.Add([]byte("connect: redis://a:b@c/1\nnemesis: &n [all, -kill]\nallow: *n\nvariant: a=b\n"))
