@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -104,13 +105,23 @@ func judge(t testing.TB, s Scenario, service cluster.Service, factory lock.Facto
 	return summary.Trials
 }
 
-// untilEnd ends on Ctrl-C, and early enough before the deadline of go test,
+// untilEnd ends on Ctrl-C or SIGTERM, and early enough before the deadline of go test,
 // which would panic past all cleaning up.
 func untilEnd(t testing.TB) context.Context {
-	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt)
-	t.Cleanup(stop)
+	ending := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, ending...)
+	ctx, stopWatching := signal.NotifyContext(t.Context(), ending...)
+	t.Cleanup(func() {
+		stopWatching()
+		signal.Stop(caught)
+		if len(caught) > 0 { // all is cleaned up, so the test binary may now end of it
+			_ = syscall.Kill(os.Getpid(), (<-caught).(syscall.Signal))
+		}
+	})
 	if test, ok := t.(*testing.T); ok {
 		if deadline, ok := test.Deadline(); ok {
+			var stop context.CancelFunc
 			ctx, stop = context.WithDeadline(ctx, deadline.Add(-min(15*time.Second, time.Until(deadline)/4)))
 			t.Cleanup(stop)
 		}

@@ -1,14 +1,19 @@
 package locktest_test
 
 import (
+	"context"
 	"fmt"
+	"os"
 	"os/exec"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"lockbench/cluster/redis"
 	"lockbench/internal/testbed"
+	"lockbench/lock"
 	"lockbench/lock/memory"
 	recipes "lockbench/lock/redis"
 	"lockbench/locktest"
@@ -51,6 +56,32 @@ func TestAnInconclusiveTrialFailsTheTest(t *testing.T) {
 	})
 	if !strings.Contains(strings.ToLower(once.text), "inconclusive") {
 		t.Errorf("got %q", once.text)
+	}
+}
+
+// The copy of the binary has its own lock send the signal, in mid-trial.
+func TestASignalEndsTheTestBinaryAfterCleaningUp(t *testing.T) {
+	const variable = "LOCKBENCH_TEST_SIGNAL"
+	if number, err := strconv.Atoi(os.Getenv(variable)); err == nil {
+		open := memory.New()
+		t.Run("trial", func(t *testing.T) {
+			locktest.Run(t, nil, func(ctx context.Context, config lock.Config) (lock.Locker, error) {
+				_ = syscall.Kill(os.Getpid(), syscall.Signal(number))
+				return open(ctx, config)
+			}, func(s *locktest.Scenario) { s.Nemesis, s.Workers, s.Duration = nil, []int{1}, time.Hour })
+		})
+		time.Sleep(time.Minute) // the tests that would follow
+		return
+	}
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+		tmp := t.TempDir()
+		cmd := exec.Command(os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
+		cmd.Env = append(os.Environ(), fmt.Sprintf("%s=%d", variable, signal), "TMPDIR="+tmp)
+		output, _ := cmd.CombinedOutput()
+		left, _ := os.ReadDir(tmp)
+		if cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != signal || len(left) > 0 || !strings.Contains(string(output), "interrupted") {
+			t.Errorf("after %v it ended with %v and left %v:\n%s", signal, cmd.ProcessState, left, output)
+		}
 	}
 }
 
