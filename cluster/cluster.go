@@ -7,7 +7,7 @@ import (
 	"fmt"
 )
 
-// Cluster is a set of servers that clients can use.
+// Cluster is a set of servers that clients can use. The zero Cluster has none.
 type Cluster struct {
 	// Nodes is nil for servers that belong to the user, which are never faulted.
 	Nodes
@@ -16,12 +16,8 @@ type Cluster struct {
 	endpoints []Endpoint
 }
 
-// Start runs a service and waits until it is healthy.
-func Start(ctx context.Context, service Service, runtime Runtime, options Options) (*Cluster, error) {
-	topology, err := service.Topology(options.Nodes)
-	if err != nil {
-		return nil, err
-	}
+// Start runs a service in one of its topologies, and waits until it is healthy.
+func Start(ctx context.Context, service Service, topology Topology, runtime Runtime, options Options) (*Cluster, error) {
 	nodes, err := runtime.Start(ctx, service, topology, options)
 	if err != nil {
 		return nil, err

@@ -15,8 +15,6 @@ type Runtime interface {
 
 // Options say how to start a cluster.
 type Options struct {
-	// Nodes is the size of the cluster, or 0 for the service's usual one.
-	Nodes int
 	// Partitionable prepares the links between nodes for cuts, which in some
 	// runtimes slows them.
 	Partitionable bool

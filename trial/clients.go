@@ -38,6 +38,7 @@ type clients struct {
 	commands []driver.Command
 	detached int
 	stalls   atomic.Pointer[journal]
+	starting errgroup.Group
 	watching sync.WaitGroup
 
 	mu        sync.Mutex
@@ -45,38 +46,35 @@ type clients struct {
 	processes []*driver.Process // the detached workers', then the shared ones
 }
 
-func (t trial) newClients(ctx context.Context, site *site) (_ *clients, err error) {
-	c := &clients{
-		trial: t, site: site, patience: 2 * checker.ProgressBound(site.config.Lease),
-		broken: make(chan error, 1), links: map[int]*cluster.Client{},
-	}
+// newClients starts the drivers in the background, so that they get ready while
+// the servers do. The caller waits for starting, and then calls dismantle.
+func (t trial) newClients(ctx context.Context) *clients {
+	c := &clients{trial: t, broken: make(chan error, 1), links: map[int]*cluster.Client{}}
 	if t.draft.Uses(nemesis.PauseClient) || t.draft.Uses(nemesis.KillClient) {
 		c.detached = nemesis.Detached
 	}
-	if c.detached == 0 && t.subject.Factory != nil {
-		return c, nil
+	if c.detached > 0 || t.subject.Factory == nil {
+		c.starting.Go(func() error { return c.startDrivers(ctx) })
 	}
-	t.report(t.progress("starting drivers"))
-	defer func() {
-		if err != nil {
-			_ = c.dismantle() // err already tells of a broken driver
-		}
-	}()
+	return c
+}
+
+func (c *clients) startDrivers(ctx context.Context) (err error) {
 	if c.scratch, err = scratch.Dir(); err != nil {
-		return nil, err
+		return err
 	}
-	if c.commands, err = t.subject.Drivers(ctx, c.scratch); err != nil {
-		return nil, err
+	if c.commands, err = c.trial.subject.Drivers(ctx, c.scratch); err != nil {
+		return err
 	}
-	c.processes = make([]*driver.Process, c.detached)
-	if t.subject.Factory == nil {
-		c.processes = make([]*driver.Process, c.detached+len(c.commands))
+	slots := c.detached
+	if c.trial.subject.Factory == nil {
+		slots += len(c.commands)
 	}
-	var starting errgroup.Group
-	for slot := range c.processes {
-		starting.Go(func() error { return c.startDriver(ctx, slot) })
+	c.processes = make([]*driver.Process, slots)
+	for slot := range slots {
+		c.starting.Go(func() error { return c.startDriver(ctx, slot) })
 	}
-	return c, starting.Wait()
+	return nil
 }
 
 func (c *clients) startDriver(ctx context.Context, slot int) error {
@@ -84,7 +82,7 @@ func (c *clients) startDriver(ctx context.Context, slot int) error {
 	if err != nil {
 		return err
 	}
-	process, err := driver.Start(ctx, c.commands[slot%len(c.commands)], driver.Options{Log: log, Password: c.site.config.Password, OnDelay: func(late time.Duration) {
+	process, err := driver.Start(ctx, c.commands[slot%len(c.commands)], driver.Options{Log: log, Password: c.trial.topology.Access.Password, OnDelay: func(late time.Duration) {
 		if journal := c.stalls.Load(); journal != nil {
 			workload.RecordStall(journal, late)
 		}
@@ -117,8 +115,9 @@ func (c *clients) signalsReach() bool {
 	return c.detached > 0
 }
 
-// attach makes the workers, once there is a history for them to record in.
-func (c *clients) attach(load workload.Load, j journal) {
+// attach makes the workers, once there are servers, and a history for them to record in.
+func (c *clients) attach(site *site, load workload.Load, j journal) {
+	c.site, c.patience = site, 2*checker.ProgressBound(site.config.Lease)
 	c.journal, c.Pool = j, workload.NewPool(load, c.open, j)
 	c.stalls.Store(&j)
 }

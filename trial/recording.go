@@ -130,7 +130,7 @@ func (r *recording) watch(ctx, interrupt context.Context) error {
 			return errInterrupted
 		case <-r.recorder.Failed():
 			return r.recorder.Close()
-		case err := <-r.site.died():
+		case err := <-r.site.cluster.Died():
 			return err
 		case err := <-r.clients.Failed():
 			return err

@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// sampleEvery is seldom, as a reading costs the servers a few milliseconds.
-	sampleEvery = time.Second
+	lookEvery = time.Second
+	// looksPerReading keeps readings seldom: one costs ZooKeeper about 30 ms.
+	looksPerReading = 10
 	// shortestSampledCalm has enough handoffs for a ratio.
 	shortestSampledCalm = 250 * time.Millisecond
 )
@@ -31,11 +32,11 @@ type sampler struct {
 }
 
 func (s *sampler) run(ctx context.Context) {
-	for {
-		if clock.Sleep(ctx, sampleEvery); ctx.Err() != nil {
+	for look := 1; ; look++ {
+		if clock.Sleep(ctx, lookEvery); ctx.Err() != nil {
 			return
 		}
-		s.sample(ctx)
+		s.look(ctx, look%looksPerReading == 0)
 	}
 }
 
@@ -49,7 +50,10 @@ func (s *sampler) Calm(ctx context.Context, length time.Duration) {
 	clock.Sleep(ctx, time.Until(end))
 }
 
-func (s *sampler) sample(ctx context.Context) {
+func (s *sampler) sample(ctx context.Context) { s.look(ctx, true) }
+
+// look notes an election, and may also read the counters.
+func (s *sampler) look(ctx context.Context, read bool) {
 	if s.subject.Service == nil {
 		return
 	}
@@ -65,6 +69,9 @@ func (s *sampler) sample(ctx context.Context) {
 	}
 	if err == nil {
 		s.led, s.leader = true, leader
+	}
+	if !read {
+		return
 	}
 	if counters, err := s.site.cluster.Counters(ctx); err == nil {
 		s.recordReading(counters)

@@ -16,13 +16,14 @@ import (
 
 // site is the servers of one trial, and how its clients are to use them.
 type site struct {
-	// cluster is nil for a lock without servers.
 	cluster *cluster.Cluster
 	service cluster.Service
 	config  lock.Config
 	version string
 	// linked says that each client connects through a link of its own.
 	linked bool
+	// borrowed says that the servers are the user's, and may have been written to.
+	borrowed bool
 }
 
 // connectTimeout bounds each question to the user's own servers.
@@ -42,31 +43,34 @@ func (t trial) layOut() (cluster.Topology, error) {
 	}
 }
 
-func (t trial) openSite(ctx context.Context) (_ *site, err error) {
-	topology, plan := t.topology, t.draft
+// openSite returns a site to close, also with an error.
+func (t trial) openSite(ctx context.Context) (*site, error) {
+	topology, access := t.topology, t.topology.Access
 	s := &site{
+		cluster: &cluster.Cluster{},
 		service: t.subject.Service,
-		linked:  len(topology.Nodes) > 0 && (!plan.Empty() || t.Scenario.Latency > 0 || topology.Announces()),
-		config:  lock.Config{Lease: t.Scenario.Lease, Prefix: "lockbench_" + strings.ToLower(rand.Text()[:12])},
+		linked:  len(topology.Nodes) > 0 && (!t.draft.Empty() || t.Scenario.Latency > 0 || topology.Announces()),
+		config: lock.Config{
+			Lease: t.Scenario.Lease, Prefix: "lockbench_" + strings.ToLower(rand.Text()[:12]),
+			Username: access.Username, Password: access.Password, Database: access.Database, Sentinel: access.Sentinel,
+		},
 	}
 	switch {
 	case t.servers != nil:
-		err = s.attach(ctx, t.servers.Addrs, t.servers.Access, t.servers.TLS)
+		if err := s.attach(ctx, t.servers.Addrs, access, t.servers.TLS); err != nil {
+			return s, err
+		}
 	case s.service != nil:
-		s.cluster, err = cluster.Start(ctx, s.service, t.runtime, cluster.Options{Nodes: t.Scenario.Nodes, Partitionable: plan.Uses(nemesis.Partition), LogDir: t.dir})
-	default:
-		return s, nil
+		started, err := cluster.Start(ctx, s.service, topology, t.runtime, cluster.Options{Partitionable: t.draft.Uses(nemesis.Partition), LogDir: t.dir})
+		if err != nil {
+			return s, err
+		}
+		s.cluster = started
 	}
-	if err != nil {
-		return nil, err
-	}
-	access := s.cluster.Topology().Access
-	s.config.Endpoints, s.config.Sentinel = s.cluster.Endpoints(), access.Sentinel
-	s.config.Username, s.config.Password, s.config.Database = access.Username, access.Password, access.Database
-	if err := s.ask(ctx); err != nil {
-		return nil, errors.Join(err, s.cluster.Close())
-	}
-	return s, nil
+	s.config.Endpoints = s.cluster.Endpoints()
+	err := s.ask(ctx)
+	s.borrowed = err == nil && t.servers != nil
+	return s, err
 }
 
 func (s *site) attach(ctx context.Context, addrs []string, access cluster.Access, secure *lock.TLS) error {
@@ -113,26 +117,16 @@ func (s *site) grantedLease(ctx context.Context) (time.Duration, error) {
 	return adjuster.EffectiveLease(ctx, s.cluster.Endpoint(0), s.config.Lease)
 }
 
-func (s *site) died() <-chan error {
-	if s.cluster == nil {
-		return nil
-	}
-	return s.cluster.Died()
-}
-
 // close stops our servers, or removes what the trial stored on the user's.
-func (s *site) close() error {
-	if s.cluster == nil {
-		return nil
-	}
-	if sweeper, ok := s.service.(cluster.Sweeper); ok && s.cluster.Nodes == nil {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-		defer cancel()
-		for node := range s.config.Endpoints {
-			if err := sweeper.Sweep(ctx, s.cluster.Endpoint(node), s.config.Prefix); err != nil {
-				return fmt.Errorf("remove %s from %s: %w", s.config.Prefix, s.config.Endpoints[node], err)
+func (s *site) close() (err error) {
+	if sweeper, ok := s.service.(cluster.Sweeper); ok && s.borrowed {
+		for node, addr := range s.config.Endpoints {
+			ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+			if cause := sweeper.Sweep(ctx, s.cluster.Endpoint(node), s.config.Prefix); cause != nil {
+				err = errors.Join(err, fmt.Errorf("remove %s from %s: %w", s.config.Prefix, addr, cause))
 			}
+			cancel()
 		}
 	}
-	return s.cluster.Close()
+	return errors.Join(err, s.cluster.Close())
 }

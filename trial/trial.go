@@ -54,21 +54,17 @@ func (t trial) run(ctx context.Context) (result *results.Trial, err error) {
 	if err := os.Mkdir(t.dir, 0o755); err != nil {
 		return nil, err
 	}
+	clients := t.newClients(ctx)
 	site, err := t.openSite(ctx)
-	if err != nil {
-		return nil, interruptedOr(ctx, err)
-	}
-	defer func() { err = errors.Join(err, site.close()) }()
-
-	clients, err := t.newClients(ctx, site)
-	if err != nil {
-		return nil, interruptedOr(ctx, err)
-	}
 	defer func() {
 		if broken := clients.dismantle(); broken != nil {
 			result, err = nil, broken // what else went wrong followed from it
 		}
+		err = errors.Join(err, site.close())
 	}()
+	if err := cmp.Or(err, clients.starting.Wait()); err != nil {
+		return nil, interruptedOr(ctx, err)
+	}
 
 	plan, err := t.plan(site.config.Lease, clients.signalsReach())
 	if err != nil {
@@ -80,7 +76,7 @@ func (t trial) run(ctx context.Context) (result *results.Trial, err error) {
 	if err != nil {
 		return nil, err
 	}
-	clients.attach(t.load(), journal{recorder, t.servers})
+	clients.attach(site, t.load(), journal{recorder, t.servers})
 
 	r := &recording{trial: t, site: site, clients: clients, plan: plan, recorder: recorder, analysis: analysis}
 	spoiled := cmp.Or(r.record(ctx), recorder.Close())

@@ -29,7 +29,9 @@ func TestFilesArriveWholeAndOnNoCommandLine(t *testing.T) {
 	service := showing{redis.Service{}, "hunter2 'a' \"b\" $HOME `id` %s \\n é\n\n"}
 	testbed.Require(t, service, testbed.Docker)
 	options := cluster.Options{LogDir: t.TempDir()}
-	c, err := cluster.Start(t.Context(), service, testbed.Docker, options)
+	topology, err := service.Topology(0)
+	recipetest.Must(t, err)
+	c, err := cluster.Start(t.Context(), service, topology, testbed.Docker, options)
 	recipetest.Must(t, err)
 	recipetest.Must(t, c.Close())
 	output, err := os.ReadFile(options.LogFile(c.Topology().Nodes[0]))

@@ -62,9 +62,11 @@ var settings = map[string]string{
 	"forceSync":         "yes",
 }
 
-// jvmFlags keep to the quick compiler, which reaches its full speed within a
-// short trial and leaves the cores to the servers.
-var jvmFlags = []string{"-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"}
+// jvmFlags bring a node to its full speed within a second or so: it keeps to the
+// quick compiler, compiles early, and has little fresh memory to touch.
+var jvmFlags = []string{
+	"-Xmx512m", "-Xmn16m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:CompileThresholdScaling=0.25", "-XX:-UsePerfData",
+}
 
 // Topology is a majority quorum.
 func (Service) Topology(nodes int) (cluster.Topology, error) {
@@ -81,7 +83,7 @@ func (Service) Topology(nodes int) (cluster.Topology, error) {
 		Durability: "fsync before each reply",
 		Settings:   recorded,
 		Nodes:      cluster.Numbered("zk", nodes, "client", "quorum", "election"),
-		Warmup:     1500 * time.Millisecond, // the JVM starts at half its speed
+		Warmup:     time.Second, // the JVM starts at a tenth of its speed
 		Failover:   1300 * time.Millisecond,
 	}, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"lockbench/cluster"
+	"lockbench/internal/recipetest"
 	"lockbench/internal/testbed"
 )
 
@@ -32,13 +33,6 @@ func create(conn *zk.Conn, path string) error {
 	return err
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // Each node in turn is cut off, since the election handshake leaks only from a
 // lower id to a higher one.
 func TestPartitionLeaksNothing(t *testing.T) {
@@ -47,9 +41,9 @@ func TestPartitionLeaksNothing(t *testing.T) {
 		ctx := t.Context()
 		for round := range 2 {
 			old, err := c.Leader(ctx)
-			must(t, err)
+			recipetest.Must(t, err)
 			stranded := session(t, c, old)
-			must(t, c.Partition(ctx, c.Topology().Isolate(old)))
+			recipetest.Must(t, c.Partition(ctx, c.Topology().Isolate(old)))
 
 			lost := fmt.Sprintf("/lost%d", round)
 			if err := create(stranded, lost); err == nil {
@@ -62,17 +56,17 @@ func TestPartitionLeaksNothing(t *testing.T) {
 				return elected != old && err == nil && status.Leader
 			})
 			majority := session(t, c, elected)
-			must(t, create(majority, fmt.Sprintf("/kept%d", round)))
+			recipetest.Must(t, create(majority, fmt.Sprintf("/kept%d", round)))
 			if _, err := c.Status(ctx, old); err == nil {
 				t.Error("the cut-off node serves, so it has found the others")
 			}
 
 			blocked, err := c.Heal(ctx)
-			must(t, err)
+			recipetest.Must(t, err)
 			if !blocked {
 				t.Error("the partition says that it stopped nothing")
 			}
-			must(t, c.AwaitHealthy(ctx))
+			recipetest.Must(t, c.AwaitHealthy(ctx))
 			if found, _, err := session(t, c, old).Exists(lost); found || err != nil {
 				t.Errorf("the write to the cut-off leader: found %v, error %v", found, err)
 			}
@@ -82,26 +76,26 @@ func TestPartitionLeaksNothing(t *testing.T) {
 
 func TestFiveNodesSurvivePauseAndKill(t *testing.T) {
 	testbed.EachRuntime(t, func(t *testing.T, runtime cluster.Runtime) {
-		c := testbed.Start(t, Service{}, runtime, cluster.Options{Nodes: 5})
+		c := testbed.StartNodes(t, Service{}, 5, runtime, cluster.Options{})
 		ctx := t.Context()
-		must(t, create(session(t, c, 0), "/before"))
+		recipetest.Must(t, create(session(t, c, 0), "/before"))
 
-		must(t, c.Pause(ctx, 1))
+		recipetest.Must(t, c.Pause(ctx, 1))
 		brief, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
 		defer cancel()
 		if _, err := c.Status(brief, 1); err == nil {
 			t.Error("a paused node answers")
 		}
-		must(t, c.Kill(ctx, 0))
+		recipetest.Must(t, c.Kill(ctx, 0))
 		if _, err := c.Status(ctx, 0); err == nil {
 			t.Error("a killed node answers")
 		}
-		must(t, errors.Join(c.Resume(ctx, 1), c.Restart(ctx, 0)))
-		must(t, c.AwaitHealthy(ctx))
+		recipetest.Must(t, errors.Join(c.Resume(ctx, 1), c.Restart(ctx, 0)))
+		recipetest.Must(t, c.AwaitHealthy(ctx))
 		if found, _, err := session(t, c, 0).Exists("/before"); !found {
 			t.Errorf("a write did not survive the restart: %v", err)
 		}
-		must(t, c.Pause(ctx, 2)) // Close has to cope with a frozen node
+		recipetest.Must(t, c.Pause(ctx, 2)) // Close has to cope with a frozen node
 	})
 }
 
@@ -115,10 +109,10 @@ func TestCountersLeaseAndSweep(t *testing.T) {
 		}
 	}
 
-	must(t, errors.Join(create(conn, "/ours"), create(conn, "/ours/a"), create(conn, "/ours2")))
+	recipetest.Must(t, errors.Join(create(conn, "/ours"), create(conn, "/ours/a"), create(conn, "/ours2")))
 	_, _, deleted, err := conn.GetW("/ours/a")
-	must(t, err)
-	must(t, Service{}.Sweep(ctx, at, "ours"))
+	recipetest.Must(t, err)
+	recipetest.Must(t, Service{}.Sweep(ctx, at, "ours"))
 	<-deleted
 	for path, want := range map[string]bool{"/ours": false, "/ours2": true} {
 		if found, _, err := conn.Exists(path); found != want {
@@ -127,7 +121,7 @@ func TestCountersLeaseAndSweep(t *testing.T) {
 	}
 
 	counters, err := Service{}.Counters(ctx, at)
-	must(t, err)
+	recipetest.Must(t, err)
 	if *counters.Wakeups != 1 || *counters.Requests < 8 || *counters.Bytes == 0 {
 		t.Errorf("got %d wake-ups, %d requests, %d bytes", *counters.Wakeups, *counters.Requests, *counters.Bytes)
 	}

@@ -87,7 +87,7 @@ func TestRedisPy(t *testing.T) {
 		t.Error("a wrong login was accepted")
 	}
 
-	r = recipetest.New(t, testbed.Start(t, redis.Service{}, testbed.Local, cluster.Options{Nodes: 3}), factory, recipetest.LongLease)
+	r = recipetest.New(t, testbed.StartNodes(t, redis.Service{}, 3, testbed.Local, cluster.Options{}), factory, recipetest.LongLease)
 	r.Config.Endpoints = testbed.Connect(t, r.Cluster).Endpoints
 	r.Excludes(2, 3)
 }

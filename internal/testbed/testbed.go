@@ -49,14 +49,24 @@ func EachRuntime(t *testing.T, test func(*testing.T, cluster.Runtime)) {
 	}
 }
 
-// Start runs a healthy cluster until the test ends.
+// Start runs a healthy cluster of the usual size until the test ends.
 func Start(t testing.TB, service cluster.Service, runtime cluster.Runtime, options cluster.Options) *cluster.Cluster {
 	t.Helper()
+	return StartNodes(t, service, 0, runtime, options)
+}
+
+// StartNodes is Start with that many nodes.
+func StartNodes(t testing.TB, service cluster.Service, nodes int, runtime cluster.Runtime, options cluster.Options) *cluster.Cluster {
+	t.Helper()
 	Require(t, service, runtime)
+	topology, err := service.Topology(nodes)
+	if err != nil {
+		t.Fatal(err)
+	}
 	if options.LogDir == "" {
 		options.LogDir = t.TempDir()
 	}
-	c, err := cluster.Start(t.Context(), service, runtime, options)
+	c, err := cluster.Start(t.Context(), service, topology, runtime, options)
 	if err != nil {
 		t.Fatal(err)
 	}

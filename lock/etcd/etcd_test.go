@@ -23,7 +23,7 @@ var must = recipetest.Must
 
 func oneNode(t *testing.T, lease time.Duration) (recipetest.Rig, *clientv3.Client) {
 	t.Parallel()
-	c := testbed.Start(t, service.Service{}, testbed.Local, cluster.Options{Nodes: 1})
+	c := testbed.StartNodes(t, service.Service{}, 1, testbed.Local, cluster.Options{})
 	admin, err := clientv3.New(clientv3.Config{Endpoints: c.Endpoints(), Logger: zap.NewNop()})
 	must(t, err)
 	t.Cleanup(func() { _ = admin.Close() })

@@ -13,6 +13,7 @@ import org.apache.zookeeper.client.ZKClientConfig;
 /** Curator's InterProcessMutex, with the connection listener that its documentation calls for. */
 final class CuratorLock {
   private static final int CONNECT_SECONDS = 15;
+  private static final int CLOSE_MILLIS = 100;
 
   private final CuratorFramework client;
   private final String prefix;
@@ -108,7 +109,13 @@ final class CuratorLock {
     mutex.release();
   }
 
-  void close() {
-    client.close();
+  /**
+   * Waits about as long as the servers take to end the session. After that ZooKeeper's client sleeps
+   * for 100 ms, under a lock that all clients in the JVM share.
+   */
+  void close() throws InterruptedException {
+    Thread closing = new Thread(client::close);
+    closing.start();
+    closing.join(CLOSE_MILLIS);
   }
 }
