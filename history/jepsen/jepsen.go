@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -56,7 +57,7 @@ func Read(file *history.File) (*History, error) {
 			return &b.History, nil
 		}
 		if err == nil {
-			err = b.add(text, line)
+			err = b.add(text, entries.whole, line)
 		}
 		if err != nil {
 			return nil, file.ErrorAt(line, fmt.Errorf("entry %d: %w", len(b.Events), err))
@@ -76,7 +77,7 @@ func (w *word) UnmarshalEDN(text []byte) error {
 	return nil
 }
 
-type entry struct{ Type, F, Process, Time, Value word }
+type entry struct{ Type, F, Process, Time word }
 
 func decode(text []byte) (e entry, err error) {
 	if isJSON(text) {
@@ -103,7 +104,7 @@ type builder struct {
 	now     int64
 }
 
-func (b *builder) add(text []byte, line int) error {
+func (b *builder) add(text, whole []byte, line int) error {
 	if len(b.Events) == MaxEntries {
 		return fmt.Errorf("more entries than the limit of %d", MaxEntries)
 	}
@@ -128,7 +129,7 @@ func (b *builder) add(text []byte, line int) error {
 	case !locks:
 		return fmt.Errorf("f is %.40q, and a lock's history has only acquire and release", entry.F)
 	default:
-		if err := cmp.Or(b.client(&e, process), b.oneLock(e, entry.Value)); err != nil {
+		if err := cmp.Or(b.client(&e, process), b.oneLock(e, whole)); err != nil {
 			return err
 		}
 	}
@@ -156,18 +157,21 @@ func (b *builder) client(e *history.Event, process int64) error {
 	return nil
 }
 
+var keyedValue = regexp.MustCompile(`(?i)(?::value|"value"\s*:)\s*\[\s*([^\s,\]]+)[\s,]+[^\s\]]`)
+
 // oneLock refuses the [key value] pairs of jepsen.independent, once they name a
 // second key. As one mutex, such a history could get either verdict wrongly.
-func (b *builder) oneLock(e history.Event, value word) error {
-	if e.Type != history.Invoke || !strings.HasPrefix(string(value), "[") {
+func (b *builder) oneLock(e history.Event, entry []byte) error {
+	if e.Type != history.Invoke || !bytes.ContainsRune(entry, '[') {
 		return nil
 	}
-	pair := strings.FieldsFunc(string(value), func(r rune) bool { return strings.ContainsRune("[], \t\r\n", r) })
-	if len(pair) < 2 {
+	pair := keyedValue.FindSubmatch(entry)
+	if pair == nil {
 		return nil
 	}
-	if b.key = cmp.Or(b.key, pair[0]); b.key != pair[0] {
-		return fmt.Errorf("its value names the key %.40q and an earlier one %.40q; check each lock's own history, which Jepsen saves under independent/", pair[0], b.key)
+	key := string(pair[1])
+	if b.key = cmp.Or(b.key, key); b.key != key {
+		return fmt.Errorf("its value names the key %.40q and an earlier one %.40q; check each lock's own history, which Jepsen saves under independent/", key, b.key)
 	}
 	return nil
 }

@@ -19,7 +19,8 @@ type splitter struct {
 	text   io.ByteReader
 	line   int
 	inList bool
-	entry  []byte
+	// entry is the latest map without what is nested in it, and whole has that too.
+	entry, whole []byte
 }
 
 func (s *splitter) read() (byte, error) {
@@ -60,10 +61,10 @@ func (s *splitter) next() (entry []byte, line int, err error) {
 	}
 }
 
-// readMap leaves out what nested collections contain. It plays no part in the
-// check, and Clojure prints things there that are not EDN.
+// readMap leaves out what nested collections contain, since Clojure prints things
+// there that are not EDN.
 func (s *splitter) readMap() error {
-	s.entry = append(s.entry[:0], '{')
+	s.entry, s.whole = append(s.entry[:0], '{'), s.whole[:0]
 	var escaped, quoted, comment bool
 	for depth, size := 1, 0; depth > 0; size++ {
 		c, err := s.read()
@@ -91,7 +92,7 @@ func (s *splitter) readMap() error {
 		case c == '}' || c == ']' || c == ')':
 			depth--
 		}
-		if outermost || depth == 1 {
+		if s.whole = append(s.whole, c); outermost || depth == 1 {
 			s.entry = append(s.entry, c)
 		}
 	}
