@@ -18,6 +18,9 @@ import (
 // It also keeps the library from restoring watches on a new connection. The
 // library does that in a data race on the last transaction seen, and an old watch
 // can then fire for a new node of the same name. So that id is kept here instead.
+//
+// And it pings in the library's place, which does so also on a busy connection.
+// With many clients those pings would be most of the servers' work.
 type wire struct {
 	net.Conn
 	dialer  *dialer
@@ -27,6 +30,7 @@ type wire struct {
 
 	mu   sync.Mutex
 	sent []time.Time // of the requests that await a reply, oldest first
+	idle *time.Timer // nil before the handshake and after Close
 }
 
 // Where the fields of a message start. All are big-endian.
@@ -42,31 +46,69 @@ const (
 
 const (
 	eventID      = -1 // a watch event answers no request
+	opPing       = 11
 	opSetWatches = 101
 )
+
+// ping is a length, the id -2 that all pings have, and the operation.
+var ping = []byte{0, 0, 0, 8, 0xff, 0xff, 0xff, 0xfe, 0, 0, 0, opPing}
+
+// idleShare, a divisor of the session timeout, is the longest silence. The library
+// hangs up when it has heard nothing for twice that.
+const idleShare = 3
 
 func field(message []byte, at int) int { return int(int32(binary.BigEndian.Uint32(message[at:]))) }
 
 // Write sends one request: the library makes one call for each.
 func (w *wire) Write(request []byte) (int, error) {
-	w.mu.Lock()
-	w.sent = append(w.sent, time.Now())
-	w.mu.Unlock()
 	message := request
-	if !w.greeted {
+	switch {
+	case !w.greeted:
 		// A server that is behind this refuses us, so reads never go back in time.
 		message = slices.Clone(request)
 		binary.BigEndian.PutUint64(message[zxidAt:], uint64(w.dialer.lastZxid))
-	} else if field(request, opAt) == opSetWatches {
+	case field(request, opAt) == opPing:
+		return len(request), nil
+	case field(request, opAt) == opSetWatches:
 		var emptyLists [3 * 4]byte
 		message = slices.Concat(request[:watchAt], emptyLists[:])
 		binary.BigEndian.PutUint32(message[lengthAt:], uint32(len(message)-idAt))
 	}
-	if _, err := w.Conn.Write(message); err != nil {
+	if err := w.send(message); err != nil {
 		w.dialer.failed(err)
 		return 0, zk.ErrConnectionClosed // the library hands this to the caller as it is
 	}
 	return len(request), nil
+}
+
+func (w *wire) send(message []byte) error {
+	w.mu.Lock()
+	w.sent = append(w.sent, time.Now())
+	if w.idle != nil {
+		w.idle.Reset(w.dialer.session.Timeout() / idleShare)
+	}
+	w.mu.Unlock()
+	_, err := w.Conn.Write(message)
+	return err
+}
+
+// keepAlive pings whenever nothing has been sent for a while, until Close.
+func (w *wire) keepAlive(timeout time.Duration) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.idle = time.AfterFunc(timeout/idleShare, func() {
+		_ = w.send(ping) // the reader notices a broken connection
+	})
+}
+
+func (w *wire) Close() error {
+	w.mu.Lock()
+	if w.idle != nil {
+		w.idle.Stop()
+		w.idle = nil
+	}
+	w.mu.Unlock()
+	return w.Conn.Close()
 }
 
 func (w *wire) Read(p []byte) (int, error) {
@@ -88,8 +130,9 @@ func (w *wire) note(head []byte) {
 	session := w.dialer.session
 	if !w.greeted {
 		w.greeted = true
-		if timeout := field(head, grantAt); timeout > 0 {
-			session.connected(w.oldest(), time.Now(), time.Duration(timeout)*time.Millisecond)
+		if timeout := time.Duration(field(head, grantAt)) * time.Millisecond; timeout > 0 {
+			session.connected(w.oldest(), time.Now(), timeout)
+			w.keepAlive(timeout)
 		}
 		zk.WithMaxBufferSize(firstReplyBuffer)(session.conn)
 		return
