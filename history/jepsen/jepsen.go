@@ -2,6 +2,7 @@
 package jepsen
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -79,7 +80,7 @@ func (w *word) UnmarshalEDN(text []byte) error {
 
 type entry struct{ Type, F, Process, Time word }
 
-func decode(text []byte) (e entry, err error) {
+func (b *builder) decode(text []byte) (e entry, err error) {
 	if isJSON(text) {
 		return e, history.Explain(json.Unmarshal(text, &e, history.AnyCase))
 	}
@@ -89,7 +90,8 @@ func decode(text []byte) (e entry, err error) {
 			err = errors.New("malformed EDN")
 		}
 	}()
-	if err := edn.Unmarshal(text, &e); err != nil {
+	b.buffer.Reset(bytes.NewReader(text))
+	if err := edn.NewDecoder(&b.buffer).Decode(&e); err != nil {
 		return e, fmt.Errorf("malformed EDN: %.100q", err.Error())
 	}
 	return e, nil
@@ -102,13 +104,14 @@ type builder struct {
 	key     string       // the first that an invoke named
 	fault   *history.Detail
 	now     int64
+	buffer  bufio.Reader // or the EDN library would make one for each entry
 }
 
 func (b *builder) add(text, whole []byte, line int) error {
 	if len(b.Events) == MaxEntries {
 		return fmt.Errorf("more entries than the limit of %d", MaxEntries)
 	}
-	entry, err := decode(text)
+	entry, err := b.decode(text)
 	if err != nil {
 		return err
 	}
