@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
+
+	"lockbench/internal/parallel"
 )
 
 const (
@@ -83,11 +84,9 @@ func (c *Cluster) Counters(ctx context.Context) ([]Counters, error) {
 }
 
 func askAll[T any](c *Cluster, ask func(node int) (T, error)) ([]T, error) {
-	answers, errs := make([]T, len(c.endpoints)), make([]error, len(c.endpoints))
-	var asking sync.WaitGroup
-	for node := range c.endpoints {
-		asking.Go(func() { answers[node], errs[node] = ask(node) })
-	}
-	asking.Wait()
-	return answers, errors.Join(errs...)
+	answers := make([]T, len(c.endpoints))
+	return answers, parallel.Each(c.endpoints, func(node int) (err error) {
+		answers[node], err = ask(node)
+		return err
+	})
 }

@@ -13,9 +13,7 @@ import (
 
 const (
 	bufferSize = 16 << 10
-	// inFlight is how many delayed messages one stream carries at once.
-	inFlight = 1024
-	redial   = 10 * time.Millisecond
+	redial     = 10 * time.Millisecond
 )
 
 // connection joins one accepted socket to one upstream socket.
@@ -105,26 +103,4 @@ func (c *connection) deliver(direction Direction, message []byte, to *net.TCPCon
 	c.link.count(c.peer.Route, direction)
 	_, err := to.Write(message)
 	return err == nil
-}
-
-// delayLine delivers messages when they are due, while pump goes on reading.
-type delayLine struct {
-	queue   chan delayed
-	running sync.WaitGroup
-}
-
-type delayed struct {
-	message []byte
-	due     time.Time
-}
-
-func (c *connection) newDelayLine(direction Direction, to *net.TCPConn) *delayLine {
-	line := &delayLine{queue: make(chan delayed, inFlight)}
-	line.running.Go(func() {
-		for d := range line.queue {
-			clock.Sleep(c.ctx, time.Until(d.due))
-			c.deliver(direction, d.message, to)
-		}
-	})
-	return line
 }

@@ -10,7 +10,6 @@ import (
 	"lockbench/internal/clock"
 	"lockbench/nemesis"
 	"lockbench/results"
-	"lockbench/scenario"
 	"lockbench/workload"
 )
 
@@ -168,21 +167,4 @@ func (r *recording) update(edit func()) {
 // note records an event that concerns the whole trial.
 func (r *recording) note(op history.Op, edge history.Type, detail *history.Detail) {
 	r.clients.journal.Record(history.Event{Worker: history.NoWorker, Op: op, Type: edge, Detail: detail})
-}
-
-// journal is the recorder, with error texts made fit to keep.
-type journal struct {
-	*history.Recorder
-	servers *scenario.Servers
-}
-
-// longestError keeps a recipe's error from outgrowing a line of the history.
-const longestError = 2000
-
-func (j journal) Record(event history.Event) int64 {
-	if event.Detail != nil && event.Detail.Error != "" {
-		text := j.servers.Blank(event.Detail.Error)
-		event.Detail.Error = text[:min(len(text), longestError)]
-	}
-	return j.Recorder.Record(event)
 }

@@ -15,6 +15,7 @@ import (
 
 	"lockbench/cluster"
 	"lockbench/internal/freeport"
+	"lockbench/internal/parallel"
 	"lockbench/internal/scratch"
 )
 
@@ -99,7 +100,7 @@ func (r Runtime) Start(ctx context.Context, service cluster.Service, topology cl
 		}
 		n.containers = append(n.containers, &node{spec: spec, inside: peers[i][spec.Ports[0]], published: published, log: options.LogFile(spec)})
 	}
-	return n, each(n.containers, func(i int) error {
+	return n, parallel.Each(n.containers, func(i int) error {
 		launch, err := service.Launch(cluster.Placement{Topology: topology, Index: i, Programs: software.InImage, Dir: nodeDir, Listen: peers[i], Peers: peers})
 		if err != nil {
 			return err
@@ -153,19 +154,8 @@ func (n *nodes) Close() error {
 	defer cancel()
 	defer n.ports.Close()
 	return errors.Join(
-		each(n.containers, func(i int) error { return n.saveLog(ctx, n.containers[i]) }),
+		parallel.Each(n.containers, func(i int) error { return n.saveLog(ctx, n.containers[i]) }),
 		sweep(ctx, n.engine, func(owner string) bool { return owner == n.owner }),
 		n.engine.Close(),
 	)
-}
-
-// each acts on all items at once, since the engine is slow to answer.
-func each[T any](items []T, act func(i int) error) error {
-	errs := make([]error, len(items))
-	var acting sync.WaitGroup
-	for i := range items {
-		acting.Go(func() { errs[i] = act(i) })
-	}
-	acting.Wait()
-	return errors.Join(errs...)
 }

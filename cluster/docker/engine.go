@@ -15,6 +15,7 @@ import (
 	"github.com/testcontainers/testcontainers-go"
 	tclog "github.com/testcontainers/testcontainers-go/log"
 
+	"lockbench/internal/parallel"
 	"lockbench/internal/scratch"
 )
 
@@ -63,7 +64,7 @@ func sweep(ctx context.Context, engine *testcontainers.DockerClient, matches fun
 	if err != nil {
 		return err
 	}
-	err = each(containers.Items, func(i int) error {
+	err = parallel.Each(containers.Items, func(i int) error {
 		if c := containers.Items[i]; matches(c.Labels[ownerLabel]) {
 			_, err := engine.ContainerRemove(ctx, c.ID, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
 			return unlessGone(err)

@@ -14,6 +14,7 @@ import (
 	"github.com/testcontainers/testcontainers-go/exec"
 
 	"lockbench/cluster"
+	"lockbench/internal/parallel"
 )
 
 // createNetwork returns the address after which the nodes' follow. Nodes must
@@ -55,7 +56,7 @@ func (n *nodes) Partition(ctx context.Context, edges []cluster.Edge) error {
 		}
 		senders[receiver] = append(senders[receiver], n.containers[edge.From].inside.Addr().String())
 	}
-	return each(n.filtered, func(i int) error {
+	return parallel.Each(n.filtered, func(i int) error {
 		_, err := nft(ctx, n.filtered[i], "add table ip lockbench; add chain ip lockbench input { type filter hook input priority 0; }; "+
 			"add rule ip lockbench input ip saddr { "+strings.Join(senders[n.filtered[i]], ", ")+" } counter drop")
 		return err
@@ -67,7 +68,7 @@ var dropped = regexp.MustCompile(`counter packets [1-9]`)
 func (n *nodes) Heal(ctx context.Context) (bool, error) {
 	filtered, listings := n.filtered, make([]string, len(n.filtered))
 	n.filtered = nil
-	err := each(filtered, func(i int) (err error) {
+	err := parallel.Each(filtered, func(i int) (err error) {
 		listings[i], err = nft(ctx, filtered[i], "list table ip lockbench")
 		_, deleteErr := nft(ctx, filtered[i], "delete table ip lockbench")
 		return errors.Join(err, deleteErr)

@@ -8,13 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
 	"lockbench/cluster"
 	"lockbench/internal/freeport"
+	"lockbench/internal/parallel"
 	"lockbench/internal/scratch"
 )
 
@@ -144,15 +144,10 @@ func (n *nodes) Heal(context.Context) (bool, error) { return n.mesh != nil && n.
 func (n *nodes) Died() <-chan error { return n.died }
 
 func (n *nodes) Close() error {
-	errs := make([]error, len(n.processes))
-	var stopping sync.WaitGroup
-	for i, p := range n.processes {
-		stopping.Go(func() { errs[i] = p.stop() })
-	}
-	stopping.Wait()
+	err := parallel.Each(n.processes, func(i int) error { return n.processes[i].stop() })
 	if n.mesh != nil {
 		n.mesh.link.Close()
 	}
 	n.ports.Close()
-	return errors.Join(append(errs, os.RemoveAll(n.dir))...)
+	return errors.Join(err, os.RemoveAll(n.dir))
 }
