@@ -39,8 +39,6 @@ func (bench binary) run(b *testing.B, args ...string) (dir string, took time.Dur
 	return dir, bench.time(b, append([]string{"run", "--quiet", "--out", dir}, args...))
 }
 
-func firstTrial(dir string) results.Trial { return must(results.Load(dir)).Trials[0] }
-
 // seconds is the median of several timings.
 func seconds(times int, measure func() time.Duration) float64 {
 	var all []float64

@@ -12,12 +12,16 @@ import (
 	"lockbench/results"
 )
 
+// BenchmarkCrowd has a long lease, or pings alone would take most of two cores.
 func BenchmarkCrowd(b *testing.B) {
 	bench := build(b)
 	for _, name := range []string{"zk", "zk-handoff"} {
 		b.Run(name, func(b *testing.B) {
-			dir, _ := bench.run(b, "--recipe", name, "--workers=4096", "--hold=0", "--duration=20s")
-			b.ReportMetric(firstTrial(dir).Throughput, "acquisitions/s")
+			dir, _ := bench.run(b, "--recipe", name, "--workers=4096", "--hold=0", "--lease=20s", "--warmup=10s")
+			t := must(results.Load(dir)).Trials[0]
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(t.Throughput, "acquisitions/s")
+			b.ReportMetric(*t.BytesPerHandoff, "B/handoff")
 		})
 	}
 }

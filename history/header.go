@@ -75,6 +75,8 @@ type Setup struct {
 	// Bench and Go are the versions that the harness was built from.
 	Bench string `json:"bench"`
 	Go    string `json:"go"`
+	// Method counts the changes to the harness that have moved its figures.
+	Method int `json:"method,omitempty"`
 	// Machine is the system, the architecture and the processor.
 	Machine string `json:"machine"`
 	Cores   int    `json:"cores"`

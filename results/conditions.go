@@ -39,6 +39,7 @@ func (t *Trial) Conditions() []Condition {
 		{"runtime", t.Setup.Runtime, true},
 		{"machine", t.Setup.Machine, true},
 		{"cores", ifSet(t.Setup.Cores), true},
+		{"revision of bench's timing", fmt.Sprint(t.Setup.Method), true},
 		{"version of bench", t.Setup.Bench, false},
 		{"version of Go", t.Setup.Go, false},
 		{"topology", t.Setup.Topology, false},

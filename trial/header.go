@@ -14,12 +14,16 @@ import (
 	"lockbench/workload"
 )
 
+// method must rise with any change here that makes the same lock measure faster
+// or slower, as that could hide a regression from an older baseline.
+const method = 1
+
 func (t trial) header(site *site, plan *nemesis.Plan) history.Header {
 	s := t.Scenario
 	gates, _ := checker.Gates(s.Require, s.Allow) // Normalize has checked them
 	setup := history.Setup{
 		Topology: t.topology.About, Durability: t.topology.Durability, Settings: t.topology.Settings, ServerVersion: site.version,
-		Bench: Version(), Go: runtime.Version(), Machine: machine(), Cores: runtime.NumCPU(),
+		Bench: Version(), Method: method, Go: runtime.Version(), Machine: machine(), Cores: runtime.NumCPU(),
 	}
 	if t.subject.Service != nil {
 		setup.Backend, setup.Runtime = t.subject.Service.Software().Backend, s.Runtime
