@@ -51,7 +51,7 @@ func locate() (cluster.Programs, error) {
 	for _, name := range []string{serverProgram, cliProgram} {
 		path, err := exec.LookPath(name)
 		if err != nil {
-			return nil, fmt.Errorf("install the redis-server package: %w", err)
+			return nil, err
 		}
 		programs[name] = path
 	}
