@@ -1,8 +1,11 @@
 package redis
 
 import (
+	"bufio"
+	"bytes"
 	"io"
 	"net/netip"
+	"reflect"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -43,4 +46,21 @@ func TestReaddress(t *testing.T) {
 			t.Errorf("%s: a data node's reply became %q", name, got)
 		}
 	}
+}
+
+// Whatever is read must be written so that it reads the same again.
+func FuzzProtocol(f *testing.F) {
+	f.Add("*2\r\n$9\r\n127.0.0.1\r\n$4\r\n6379\r\n")
+	f.Add("%1\r\n+ip\r\n>2\r\n:1\r\n$-1\r\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		first, err := readValue(bufio.NewReader(strings.NewReader(text)))
+		if err != nil {
+			return
+		}
+		var written bytes.Buffer
+		first.write(&written)
+		if again, err := readValue(bufio.NewReader(&written)); err != nil || !reflect.DeepEqual(first, again) {
+			t.Errorf("%+v became %+v, %v", first, again, err)
+		}
+	})
 }

@@ -3,6 +3,7 @@ package zookeeper
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"io"
 	"net/netip"
 
@@ -47,6 +48,9 @@ func regreet(requests io.Reader, fronts map[cluster.Addr]cluster.Addr) ([]byte, 
 	bound, err := netip.ParseAddrPort("127.0.0.1:" + string(port))
 	if err != nil {
 		return nil, err
+	}
+	if !fronts[bound].IsValid() {
+		return nil, fmt.Errorf("no node binds %v", bound)
 	}
 	front := fronts[bound].String()
 	hello.AddrLength = uint32(len(front))
