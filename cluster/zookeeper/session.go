@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"path"
+	"syscall"
 	"time"
 
 	"github.com/go-zookeeper/zk"
@@ -34,7 +35,7 @@ type closeRequest struct{ Length, Xid, Op int32 }
 func (Service) EffectiveLease(ctx context.Context, at cluster.Endpoint, asked time.Duration) (time.Duration, error) {
 	conn, err := dial(ctx, at)
 	if err != nil {
-		return 0, err
+		return 0, noSession(at.Addr, err)
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
@@ -43,7 +44,7 @@ func (Service) EffectiveLease(ctx context.Context, at cluster.Endpoint, asked ti
 	request.Length = int32(binary.Size(request)) - 4
 	var response connectResponse
 	if err := errors.Join(binary.Write(conn, binary.BigEndian, request), binary.Read(conn, binary.BigEndian, &response)); err != nil {
-		return 0, fmt.Errorf("open a ZooKeeper session at %s (a stock server admits 60 connections an address: raise maxClientCnxns): %w", at.Addr, err)
+		return 0, noSession(at.Addr, err)
 	}
 	if response.TimeoutMS <= 0 || response.Protocol != 0 {
 		return 0, fmt.Errorf("%s granted no ZooKeeper session", at.Addr)
@@ -54,6 +55,16 @@ func (Service) EffectiveLease(ctx context.Context, at cluster.Endpoint, asked ti
 		_, _ = io.Copy(io.Discard, conn)
 	}
 	return time.Duration(response.TimeoutMS) * time.Millisecond, nil
+}
+
+// noSession names the usual reason for a server to hang up, which it can do so
+// quickly that even the dial fails.
+func noSession(addr string, err error) error {
+	var hint string
+	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) {
+		hint = " (a stock server admits 60 connections an address: raise maxClientCnxns)"
+	}
+	return fmt.Errorf("open a ZooKeeper session at %s%s: %w", addr, hint, err)
 }
 
 // Sweep deletes the tree at /prefix, below the chroot.
