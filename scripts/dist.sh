@@ -8,7 +8,7 @@ for platform; do
 	echo "Building dist/$name.tar.gz" >&2
 	CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} \
 		go build -trimpath -buildvcs=auto -ldflags='-s -w' -o "dist/$name/bench" ./cmd/bench
-	cp -R LICENSE README.md docs examples "dist/$name"
+	cp -R LICENSE README.md CHANGELOG.md docs examples "dist/$name"
 	tar -czf "dist/$name.tar.gz" -C dist "$name"
 	rm -r "dist/$name"
 done
