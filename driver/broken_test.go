@@ -103,8 +103,8 @@ func TestPasswordsAreBlankedHoweverTheyArrive(t *testing.T) {
 		strings.NewReader(strings.Repeat(forms, 5000)),
 	} {
 		var out strings.Builder
-		log := stderrLog{to: &out}
-		log.hide(password)
+		log := stderrLog{to: &out, secrets: secretsOf(Command{})}
+		log.secrets.Add(password)
 		log.copyFrom(stream)
 		if left := strings.Trim(out.String()+log.end(), "* \n"); left != "" || out.Len() == 0 {
 			t.Errorf("%d bytes were logged, among them %.80q", out.Len(), left)

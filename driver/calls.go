@@ -58,7 +58,7 @@ func (p *Process) readReplies(stdout io.Reader) {
 			continue
 		}
 		if err := p.deliver(line); err != nil {
-			p.fail(fmt.Sprintf("%v: %.300q", err, p.stderr.blank(string(line))))
+			p.fail(fmt.Sprintf("%v: %.300q", err, p.stderr.secrets.Blank(string(line))))
 			return
 		}
 	}

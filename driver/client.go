@@ -13,7 +13,7 @@ var errClosed = errors.New("the client is closed")
 
 // Open is a lock.Factory whose clients live in the driver.
 func (p *Process) Open(ctx context.Context, config lock.Config) (lock.Locker, error) {
-	p.stderr.hide(config.Password)
+	p.stderr.secrets.Add(config.Password)
 	p.mu.Lock()
 	p.clients++
 	c := &client{process: p, id: p.clients}
@@ -131,7 +131,7 @@ func (c *client) outcome(ctx context.Context, answer reply) error {
 	case typeBusy:
 		return lock.ErrBusy
 	}
-	text := printable(c.process.stderr.blank(answer.Error))
+	text := printable(c.process.stderr.secrets.Blank(answer.Error))
 	if text == "" {
 		text = "the driver gave no reason"
 	}

@@ -7,11 +7,15 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
 
+	"github.com/kballard/go-shellquote"
+
 	"lockbench/internal/child"
+	"lockbench/internal/secret"
 )
 
 var (
@@ -35,9 +39,16 @@ func Shell(line string) Command {
 	return Command{Path: "/bin/sh", Args: []string{"-c", line}}
 }
 
+func secretsOf(command Command) *secret.Set {
+	secrets := secret.Inherited()
+	secrets.AddCommand(shellquote.Join(slices.Concat(command.Env, []string{command.Path}, command.Args)...))
+	return secrets
+}
+
 // Options say where a driver's side effects go. The zero value drops them.
 type Options struct {
-	// Log gets the driver's standard error, with passwords blanked.
+	// Log gets the driver's standard error, with secrets blanked: those that its
+	// command or its environment names, and the passwords that it is given.
 	Log io.Writer
 	// Password is blanked from the start, since a driver may find it in its
 	// command or its environment. That of each Open is blanked from then on.
@@ -86,13 +97,13 @@ func start(ctx context.Context, command Command, options Options, limits limits)
 	p := &Process{
 		cmd:      child.Command(command.Path, command.Args...),
 		requests: newQueue[request](),
-		stderr:   stderrLog{to: options.Log},
+		stderr:   stderrLog{to: options.Log, secrets: secretsOf(command)},
 		limits:   limits,
 		done:     make(chan struct{}),
 		calls:    map[uint64]call{},
 		holds:    map[uint64]*hold{},
 	}
-	p.stderr.hide(options.Password)
+	p.stderr.secrets.Add(options.Password)
 	p.cmd.Env = append(p.cmd.Environ(), command.Env...)
 	if err := p.launch(); err != nil {
 		return nil, fmt.Errorf("%w: it did not start: %w", ErrBroken, err)

@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"lockbench/internal/secret"
@@ -19,36 +18,14 @@ const (
 	maxLogLine = 64 << 10
 )
 
-// stderrLog copies a driver's standard error to a log with passwords blanked,
+// stderrLog copies a driver's standard error to a log with secrets blanked,
 // and remembers its end. It works a line at a time, since a password may
 // arrive in pieces.
 type stderrLog struct {
-	to io.Writer
-
-	mu        sync.Mutex
-	passwords []string
-	blanker   *strings.Replacer
-	partial   []byte
-	tail      string
-}
-
-// hide adds a password.
-func (l *stderrLog) hide(password string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !slices.Contains(l.passwords, password) {
-		l.passwords = append(l.passwords, password)
-		l.blanker = secret.Blanker(l.passwords...)
-	}
-}
-
-func (l *stderrLog) blank(text string) string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.blanker == nil {
-		return text
-	}
-	return l.blanker.Replace(text)
+	to      io.Writer
+	secrets *secret.Set
+	partial []byte
+	tail    string
 }
 
 // copyFrom runs until the stream ends.
@@ -64,8 +41,7 @@ func (l *stderrLog) copyFrom(stderr io.Reader) {
 		l.emit(bytes.LastIndexByte(l.partial, '\n') + 1)
 		if len(l.partial) > maxLogLine {
 			// What is kept back may be the start of a password.
-			l.partial = []byte(l.blank(string(l.partial)))
-			l.emit(len(l.partial) / 2)
+			l.emit(l.secrets.Boundary(string(l.partial), len(l.partial)/2))
 		}
 	}
 }
@@ -74,7 +50,7 @@ func (l *stderrLog) emit(n int) {
 	if n == 0 {
 		return
 	}
-	text := l.blank(string(l.partial[:n]))
+	text := l.secrets.Blank(string(l.partial[:n]))
 	l.partial = slices.Delete(l.partial, 0, n)
 	if l.to != nil {
 		_, _ = io.WriteString(l.to, text) // a full disk must not block the driver

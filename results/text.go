@@ -42,7 +42,7 @@ func WriteText(w io.Writer, s *Summary, style Style) error {
 	return err
 }
 
-// WriteTrialText writes one trial's findings as plain text, for a failed test.
+// WriteTrialText writes one trial's findings as plain text, for a test's log.
 func WriteTrialText(w io.Writer, t Trial) error {
 	s, page := &Summary{}, &words.Page{}
 	s.Add(t)

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"lockbench/cluster"
-	"lockbench/internal/secret"
 	"lockbench/lock"
 )
 
@@ -93,37 +92,4 @@ func parseAddress(address string) (*url.URL, error) {
 		return nil, errors.New("has options; the only one taken is sslmode=disable, require, verify-ca or verify-full")
 	}
 	return u, nil
-}
-
-// Blank hides the password in a text that is about to be shown or saved.
-func (s *Servers) Blank(text string) string {
-	if s == nil || s.Access.Password == "" {
-		return text
-	}
-	return secret.Blanker(s.Access.Password).Replace(text)
-}
-
-func (s Scenario) withoutPasswords() Scenario {
-	servers, _ := s.Servers() // an invalid scenario is never run or saved
-	for _, commands := range []*[]string{&s.Drivers, &s.Variants} {
-		*commands = slices.Clone(*commands)
-		for i, command := range *commands {
-			(*commands)[i] = secret.BlankURLs(servers.Blank(command))
-		}
-	}
-	if servers == nil {
-		return s
-	}
-	var public []string
-	for _, address := range addresses(s.Connect) {
-		u, _ := parseAddress(address)
-		if name := u.User.Username(); name != "" {
-			u.User = url.User(name)
-		} else {
-			u.User = nil
-		}
-		public = append(public, strings.TrimPrefix(u.String(), "//"))
-	}
-	s.Connect = []string{strings.Join(public, ",")}
-	return s
 }

@@ -75,9 +75,9 @@ type setting struct {
 	isDefault bool
 }
 
-// settings leaves out passwords, and the flags that only say where output goes.
+// settings leaves out secrets, and the flags that only say where output goes.
 func (s Scenario) settings() []setting {
-	s = s.withoutPasswords()
+	s = s.withoutSecrets()
 	s.Out, s.JSON, s.Quiet = "", false, false
 	defaults := Default()
 	defaults.Seed = s.Seed + 1

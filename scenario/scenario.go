@@ -109,7 +109,7 @@ func (s *Scenario) Normalize() error {
 	_, serversErr := s.Servers()
 	_, variantsErr := s.VariantDrivers()
 	problems := []error{
-		faultsErr, gatesErr, serversErr, variantsErr,
+		faultsErr, gatesErr, serversErr, variantsErr, s.checkCommands(),
 		within("keys", s.Keys, 1, MaxKeys),
 		within("repeat", s.Repeat, 1, MaxTrials),
 		within("nodes", s.Nodes, 0, 9),

@@ -2,13 +2,12 @@ package trial
 
 import (
 	"lockbench/history"
-	"lockbench/scenario"
 )
 
 // journal is the recorder, with error texts made fit to keep.
 type journal struct {
 	*history.Recorder
-	servers *scenario.Servers
+	secrets interface{ Blank(text string) string }
 }
 
 // longestError keeps a recipe's error from outgrowing a line of the history.
@@ -16,7 +15,7 @@ const longestError = 2000
 
 func (j journal) Record(event history.Event) int64 {
 	if event.Detail != nil && event.Detail.Error != "" {
-		text := j.servers.Blank(event.Detail.Error)
+		text := j.secrets.Blank(event.Detail.Error)
 		event.Detail.Error = text[:min(len(text), longestError)]
 	}
 	return j.Recorder.Record(event)

@@ -15,6 +15,7 @@ import (
 	"lockbench/cluster/docker"
 	"lockbench/cluster/local"
 	"lockbench/driver"
+	"lockbench/internal/secret"
 	"lockbench/lock"
 	"lockbench/nemesis"
 	"lockbench/results"
@@ -40,6 +41,8 @@ type Subject struct {
 type Series struct {
 	// Scenario has the runtime, the duration and the warm-up filled in.
 	Scenario scenario.Scenario
+	// Command repeats the series. It begins as the scenario's.
+	Command string
 	// OnProgress, if set, is called several times a second, one call at a time.
 	OnProgress func(Progress)
 
@@ -47,6 +50,7 @@ type Series struct {
 	faults  nemesis.Request
 	runtime cluster.Runtime   // nil where no server is started
 	servers *scenario.Servers // nil without --connect
+	secrets *secret.Set
 }
 
 // Progress is where a series has got to.
@@ -68,7 +72,7 @@ func Prepare(ctx context.Context, s scenario.Scenario, subjects []Subject) (*Ser
 	if n := s.Repeat * len(s.Workers) * len(subjects); n > scenario.MaxTrials {
 		return nil, fmt.Errorf("the run would have %d trials; the limit is %d", n, scenario.MaxTrials)
 	}
-	series := &Series{Scenario: s}
+	series := &Series{Scenario: s, secrets: s.Secrets()}
 	series.faults, _ = nemesis.Parse(s.Nemesis) // Normalize has checked both
 	series.servers, _ = s.Servers()
 	for repeat := 1; repeat <= s.Repeat; repeat++ {
@@ -86,7 +90,9 @@ func Prepare(ctx context.Context, s scenario.Scenario, subjects []Subject) (*Ser
 	if err := series.draftPlans(); err != nil {
 		return nil, err
 	}
-	return series, series.chooseRuntime(ctx, subjects)
+	err := series.chooseRuntime(ctx, subjects)
+	series.Command = series.Scenario.Command()
+	return series, err
 }
 
 // draftPlans refuses the faults that cannot apply, and fits the times to the rest.
@@ -159,7 +165,7 @@ func (s *Series) report(p Progress) {
 // the series could not be finished. A trial that is interrupted is judged as far
 // as it got, and ends the series.
 func (s *Series) Run(ctx context.Context, dir string) (*results.Summary, error) {
-	summary := &results.Summary{Version: results.Version, Command: s.Scenario.Command()}
+	summary := &results.Summary{Version: results.Version, Command: s.Command}
 	for i, t := range s.trials {
 		t.number, t.dir = i+1, filepath.Join(dir, t.name())
 		result, err := t.run(ctx)
@@ -169,7 +175,7 @@ func (s *Series) Run(ctx context.Context, dir string) (*results.Summary, error) 
 		done := i == len(s.trials)-1 || s.Scenario.FailFast && summary.Verdict == checker.Fail
 		switch {
 		case err != nil:
-			err = errors.New(s.servers.Blank(fmt.Sprintf("%s: %v", t.name(), err)))
+			err = errors.New(s.secrets.Blank(fmt.Sprintf("%s: %v", t.name(), err)))
 			summary.Error = err.Error()
 		case !done:
 			// If the harness is killed, what it has saved must not read as a pass.

@@ -26,7 +26,7 @@ func (c *console) complain(err error) {
 			return r
 		}
 		return unicode.ReplacementChar
-	}, secret.BlankURLs(strings.ReplaceAll(err.Error(), "\r\n", "\n"))))
+	}, secret.Inherited().Blank(strings.ReplaceAll(err.Error(), "\r\n", "\n"))))
 }
 
 func (c *console) style() results.Style {

@@ -71,6 +71,7 @@ type section struct {
 }
 
 func writeHTML(w io.Writer, dir string, s *results.Summary) error {
+	s = s.Public()
 	p := page{Summary: s, Reason: words.Capital(s.Sentence())}
 	rows := s.Rows()
 	p.Plots, p.Bars = overview(rows)
@@ -98,7 +99,7 @@ func writeHTML(w io.Writer, dir string, s *results.Summary) error {
 		p.Plots = drawn(append(p.Plots, percentileChart("Wait by percentile", "In calm times, from one repeat of each.", names, curves)))
 	}
 
-	parsed, err := template.New("page.html").Funcs(template.FuncMap{"text": words.Printable}).ParseFS(templates, "*")
+	parsed, err := template.New("page.html").Funcs(template.FuncMap{"text": words.Printable, "phrase": s.Phrase}).ParseFS(templates, "*")
 	if err != nil {
 		return err
 	}

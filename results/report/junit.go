@@ -42,6 +42,7 @@ type junitOutcome struct {
 // writeJUnit has a case for each trial, and one for a run that did not finish.
 // Names hold no seed, so that CI can follow a case from run to run.
 func writeJUnit(w io.Writer, s *results.Summary) error {
+	s = s.Public()
 	suite := junitSuite{Name: "lockbench"}
 	for _, r := range s.Rows() {
 		for i, t := range r {
@@ -53,17 +54,17 @@ func writeJUnit(w io.Writer, s *results.Summary) error {
 			switch t.Verdict {
 			case checker.Pass:
 			case checker.Fail:
-				c.Failure = outcomeOf(t)
+				c.Failure = outcomeOf(s, t)
 				suite.Failures++
 			default:
-				c.Skipped = outcomeOf(t)
+				c.Skipped = outcomeOf(s, t)
 				suite.Skipped++
 			}
 			suite.Cases = append(suite.Cases, c)
 		}
 	}
 	if s.Error != "" {
-		suite.Cases = append(suite.Cases, junitCase{Class: "lockbench", Name: "run", Error: &junitOutcome{Message: words.Printable(s.Error)}})
+		suite.Cases = append(suite.Cases, junitCase{Class: "lockbench", Name: "run", Error: &junitOutcome{Message: words.Printable(s.Phrase(s.Error))}})
 		suite.Errors++
 	}
 	suite.Tests = len(suite.Cases)
@@ -75,15 +76,15 @@ func writeJUnit(w io.Writer, s *results.Summary) error {
 	return err
 }
 
-func outcomeOf(t *results.Trial) *junitOutcome {
+func outcomeOf(s *results.Summary, t *results.Trial) *junitOutcome {
 	var reasons []string
 	for _, f := range t.Findings() {
 		if f.Verdict == t.Verdict {
-			reasons = append(reasons, f.Text)
+			reasons = append(reasons, s.Phrase(f.Text))
 		}
 	}
 	outcome := &junitOutcome{Message: words.Printable(string(t.Verdict) + ": " + strings.Join(reasons, " "))}
-	for _, line := range append([]string{t.Title()}, findingLines(t, mostWitnesses)...) {
+	for _, line := range append([]string{t.Title()}, findingLines(s, t, mostWitnesses)...) {
 		outcome.Text += words.Printable(line) + "\n"
 	}
 	return outcome

@@ -10,13 +10,14 @@ import (
 
 // WriteMarkdown writes a run's outcome for a pull request.
 func WriteMarkdown(w io.Writer, s *results.Summary) error {
-	var doc words.Markdown
+	s = s.Public()
+	doc := words.Markdown{Phrase: s.Phrase}
 	reason := s.Sentence()
 	doc.Verdict("lockbench", string(s.Verdict), reason)
 	for _, r := range s.Rows() {
 		if t := r.Telling(); t != nil {
 			doc.Paragraph(t.Title() + ":")
-			doc.Code(findingLines(t, 1)...)
+			doc.Code(findingLines(s, t, 1)...)
 		}
 	}
 	if table := s.Table(); len(table.Rows) > 0 {
@@ -37,10 +38,10 @@ func WriteMarkdown(w io.Writer, s *results.Summary) error {
 }
 
 // findingLines gives a trial's findings with at most so many witnesses each.
-func findingLines(t *results.Trial, witnesses int) []string {
+func findingLines(s *results.Summary, t *results.Trial, witnesses int) []string {
 	var lines []string
 	for _, f := range t.Findings() {
-		lines = append(lines, f.Text)
+		lines = append(lines, s.Phrase(f.Text))
 		for _, witness := range f.Witnesses[:min(witnesses, len(f.Witnesses))] {
 			lines = append(lines, "  "+witness.Summary)
 			for _, line := range witness.Lines {

@@ -19,7 +19,18 @@ func Escape(text string) string {
 }
 
 // Markdown builds a document. All that is put in it stays text.
-type Markdown struct{ strings.Builder }
+type Markdown struct {
+	strings.Builder
+	// Phrase, if set, rewords each paragraph and each item of a list.
+	Phrase func(string) string
+}
+
+func (m *Markdown) prose(text string) string {
+	if m.Phrase != nil {
+		text = m.Phrase(text)
+	}
+	return Escape(text)
+}
 
 // Verdict adds a heading such as "lockbench: PASS", and the reason for it.
 func (m *Markdown) Verdict(title, verdict, reason string) {
@@ -28,12 +39,12 @@ func (m *Markdown) Verdict(title, verdict, reason string) {
 }
 
 // Paragraph adds a paragraph.
-func (m *Markdown) Paragraph(text string) { m.WriteString(Escape(text) + "\n\n") }
+func (m *Markdown) Paragraph(text string) { m.WriteString(m.prose(text) + "\n\n") }
 
 // List adds a bulleted list, unless it is empty.
 func (m *Markdown) List(items []string) {
 	for _, item := range items {
-		m.WriteString("- " + Escape(item) + "\n")
+		m.WriteString("- " + m.prose(item) + "\n")
 	}
 	if len(items) > 0 {
 		m.WriteString("\n")

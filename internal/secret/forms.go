@@ -1,4 +1,3 @@
-// Package secret keeps passwords out of text that is shown or saved.
 package secret
 
 import (
@@ -14,33 +13,13 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
-const blank = "***"
+var percentCode = regexp.MustCompile(`%[0-9A-F]{2}`)
 
-var (
-	// A mistyped URL may have any character in its password, so it ends at the last @.
-	urlPassword = regexp.MustCompile(`(://[^\s:/@\[]*:)\S*@`)
-	percentCode = regexp.MustCompile(`%[0-9A-F]{2}`)
-)
-
-// BlankURLs replaces the password of each URL, for where none is known.
-func BlankURLs(text string) string { return urlPassword.ReplaceAllString(text, "${1}"+blank+"@") }
-
-// Blanker replaces passwords, in each form in which a program is likely to print one.
-func Blanker(passwords ...string) *strings.Replacer {
-	var all []string
-	for _, password := range passwords {
-		if password != "" {
-			all = append(all, slices.Concat(inURLs(password), inStrings(password), inShells(password))...)
-			all = append(all, password)
-		}
-	}
-	// One form may begin with another.
-	slices.SortFunc(all, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, form := range all {
-		pairs = append(pairs, form, blank)
-	}
-	return strings.NewReplacer(pairs...)
+// forms are the ways in which a program is likely to print a password.
+func forms(password string) []string {
+	all := slices.Concat(inURLs(password), inStrings(password), inPython(password), inShells(password), []string{password})
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 func inURLs(password string) (forms []string) {
@@ -73,12 +52,29 @@ func inJSON(password string, escapeHTML bool) string {
 	return inner(strings.TrimSpace(quoted.String()))
 }
 
+// inPython has the repr of a str and of bytes.
+func inPython(password string) (forms []string) {
+	doubled := strings.ReplaceAll(password, `\`, `\\`)
+	for _, text := range []string{doubled, strings.ReplaceAll(doubled, "'", `\'`)} {
+		var ascii []byte
+		for _, b := range []byte(text) {
+			if b < 0x7f {
+				ascii = append(ascii, b)
+			} else {
+				ascii = fmt.Appendf(ascii, `\x%02x`, b)
+			}
+		}
+		forms = append(forms, text, string(ascii))
+	}
+	return forms
+}
+
 func inner(quoted string) string { return quoted[1 : len(quoted)-1] }
 
 // inShells has the password as a word, within single quotes and within double ones.
 func inShells(password string) []string {
 	return []string{
-		shellquote.Join(password), strings.ReplaceAll(password, "'", `'\''`),
+		shellquote.Join(password), strings.ReplaceAll(password, "'", `'\''`), strings.ReplaceAll(password, "'", `'"'"'`),
 		strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(password),
 	}
 }

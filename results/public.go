@@ -1,0 +1,81 @@
+package results
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"lockbench/results/internal/words"
+)
+
+// driverOutput matches from where an error begins to quote what a broken driver printed.
+var driverOutput = regexp.MustCompile(`(?s)(the driver is broken: .*?)(: \\?"|(\n|\\n)the end of its).*`)
+
+// Public returns a copy for pages that others will read. No pattern knows every
+// secret, so it has none of the drivers' arguments: not in the command, and not
+// where an error repeats them.
+func (s *Summary) Public() *Summary {
+	public := *s
+	var arguments words.Arguments
+	public.Command = publicCommand(s.Command, &arguments)
+	hide := func(text string) string {
+		return arguments.Hide(driverOutput.ReplaceAllString(text, "$1; what it printed is left out here"))
+	}
+	public.Error, public.Trials = hide(s.Error), slices.Clone(s.Trials)
+	for i := range public.Trials {
+		public.Trials[i].rewrite(hide)
+	}
+	return &public
+}
+
+func publicCommand(command string, arguments *words.Arguments) string {
+	const elsewhere = " # scenario.yaml has the whole commands"
+	if test, rest, found := strings.Cut(command, " -args "); found && isGoTest(command) {
+		arguments.Take("test " + rest)
+		return test + " -args …"
+	}
+	if !strings.Contains(command, "--driver") && !strings.Contains(command, "--variant") {
+		return command
+	}
+	all, err := shellquote.Split(command)
+	if err != nil {
+		return ""
+	}
+	for i := 1; i < len(all); i++ {
+		switch all[i-1] {
+		case "--driver":
+			all[i] = strings.TrimSpace(arguments.Take(all[i]) + " …")
+		case "--variant":
+			name, line, _ := strings.Cut(all[i], "=")
+			arguments.Take(line)
+			all[i] = name + "=…"
+		}
+	}
+	return shellquote.Join(all...) + elsewhere
+}
+
+// rewrite changes each text that may quote an error, and none that another Trial shares.
+func (t *Trial) rewrite(change func(string) string) {
+	each := func(texts []string) []string {
+		texts = slices.Clone(texts)
+		for i, text := range texts {
+			texts[i] = change(text)
+		}
+		return texts
+	}
+	t.Doubts, t.Notes, t.Faults, t.Checks = each(t.Doubts), each(t.Notes), slices.Clone(t.Faults), maps.Clone(t.Checks)
+	for i := range t.Faults {
+		t.Faults[i].Error = change(t.Faults[i].Error)
+	}
+	for name, check := range t.Checks {
+		check.Reason, check.Witnesses = change(check.Reason), slices.Clone(check.Witnesses)
+		for i := range check.Witnesses {
+			witness := &check.Witnesses[i]
+			witness.Summary, witness.Lines = change(witness.Summary), each(witness.Lines)
+		}
+		t.Checks[name] = check
+	}
+}
