@@ -24,6 +24,8 @@ type Options struct {
 	Lease time.Duration
 	// Skew is how far the clocks of different workers may disagree.
 	Skew time.Duration
+	// Model is the kind of lock, as model.Parse takes it. It replaces the header's.
+	Model string
 }
 
 // Checker judges one history as it streams by. The verdict depends only on the

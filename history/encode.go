@@ -32,6 +32,9 @@ func AppendEvent(buf []byte, e *Event) ([]byte, error) {
 		// The only error is invalid UTF-8, which has then been replaced.
 		buf, _ = jsontext.AppendQuote(append(buf, `,"key":`...), e.Key)
 	}
+	if e.Mode != 0 {
+		buf = append(append(append(buf, `,"mode":"`...), e.Mode.String()...), '"')
+	}
 	if e.Token != 0 {
 		buf = strconv.AppendUint(append(buf, `,"token":`...), e.Token, 10)
 	}

@@ -20,6 +20,8 @@ type Event struct {
 	Worker int
 	Op     Op
 	Type   Type
+	// Mode says which side of a read/write lock is meant. Other locks ignore it.
+	Mode Mode
 	// File is the place of the event's file among those merged. It is not stored.
 	File uint16
 	Key  string
@@ -50,6 +52,8 @@ const (
 	// Crash is an Info, stamped before the signal. It ends the worker's hold
 	// and any call under way; the worker may come back as a new client.
 	Crash
+	// Observe is an Info: the worker has learnt who leads an election.
+	Observe
 	// Freeze is an Invoke before a worker's process is stopped, and an OK just
 	// before it resumes.
 	Freeze
@@ -70,6 +74,9 @@ const (
 	Tick
 	// Counters is an Info with a reading of the servers' counters.
 	Counters
+	// Traffic is an Info with what a worker has exchanged with the servers since
+	// its last such event.
+	Traffic
 	// Measure spans, from Invoke to OK, the part of the trial that figures are
 	// taken from: after the warm-up, before the drain and the probe. Checks
 	// cover the whole history.
@@ -94,11 +101,21 @@ const (
 	Info
 )
 
+// Mode is a side of a read/write lock. It is 0 where an event names none.
+type Mode uint8
+
+// The modes.
+const (
+	Read Mode = iota + 1
+	Write
+)
+
 var (
-	opNames = [...]string{
+	modeNames = [...]string{Read: "read", Write: "write"}
+	opNames   = [...]string{
 		Acquire: "acquire", Release: "release", Lost: "lost", Crash: "crash", Freeze: "freeze",
 		Fault: "fault", Steer: "steer", Election: "election", Stall: "stall", Tick: "tick",
-		Counters: "counters", Measure: "measure", End: "end",
+		Observe: "observe", Counters: "counters", Traffic: "traffic", Measure: "measure", End: "end",
 	}
 	typeNames = [...]string{Invoke: "invoke", OK: "ok", Fail: "fail", Info: "info"}
 )
@@ -108,6 +125,12 @@ func (o Op) String() string { return opNames[o] }
 
 // String returns the name that the type has in a file.
 func (t Type) String() string { return typeNames[t] }
+
+// String returns the name that the mode has in a file.
+func (m Mode) String() string { return modeNames[m] }
+
+// ParseMode returns the mode with this name in any letter case, or 0.
+func ParseMode(name string) Mode { return Mode(lookup(modeNames[:], name)) }
 
 // ParseOp returns the operation with this name in any letter case, or 0.
 func ParseOp(name string) Op { return Op(lookup(opNames[:], name)) }
@@ -128,6 +151,10 @@ type Detail struct {
 	Fault *FaultDetail `json:"fault,omitempty"`
 	// Counters is on a Counters event.
 	Counters *Reading `json:"counters,omitempty"`
+	// Leader is on an Observe event: the worker that leads.
+	Leader *int `json:"leader,omitempty"`
+	// Traffic is on a Traffic event.
+	Traffic *Exchange `json:"traffic,omitempty"`
 	// CPU is on the OK of Measure.
 	CPU *CPU `json:"cpu,omitempty"`
 }
@@ -179,6 +206,14 @@ type Reading struct {
 	Wakeups  *uint64 `json:"wakeups,omitempty"`
 	// Bytes is what the servers sent to clients.
 	Bytes *uint64 `json:"bytes,omitempty"`
+}
+
+// Exchange is what one client has sent and received in a stretch of time.
+type Exchange struct {
+	Requests int64 `json:"requests"`
+	Replies  int64 `json:"replies"`
+	// SlowestNS is the longest that it went unanswered after a request.
+	SlowestNS int64 `json:"slowest_ns,omitempty"`
 }
 
 // CPU is the processor time used while measuring, as shares of all cores.

@@ -20,6 +20,8 @@ type Trial struct {
 	Recipe string `json:"recipe"`
 	// Variant names one of several builds of a driver that are being compared.
 	Variant string `json:"variant,omitempty"`
+	// Model is the kind of lock, as --model names it. It is empty for a mutex.
+	Model string `json:"model,omitempty"`
 	// Workers does not count the probe's clients, whose numbers follow theirs.
 	Workers int   `json:"workers"`
 	Seed    int64 `json:"seed"`
