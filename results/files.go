@@ -52,10 +52,11 @@ func Load(path string) (*Summary, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, SummaryFile)
 	}
-	s, err := readJSON[Summary](path)
+	stored, err := readJSON[storedSummary](path)
 	if err != nil {
 		return nil, err
 	}
+	s := (*Summary)(stored)
 	if s.Version != Version || s.Trials == nil {
 		return nil, fmt.Errorf("%s is not a summary of version %d, as `bench run` writes", path, Version)
 	}
@@ -82,7 +83,7 @@ func foldCase(r *checker.Report) {
 }
 
 // readJSON decodes a file that may have been saved again with a BOM or as UTF-16.
-func readJSON[T Summary | Charts](path string) (*T, error) {
+func readJSON[T storedSummary | Charts](path string) (*T, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ type Metric struct {
 // The metrics. Those of time are taken from a trial's Fair figures.
 var (
 	Throughput = Metric{"throughput", "locks/s", true, words.Number, func(t *Trial) *float64 {
-		return measuredIf(t.MeasuredNS > 0 || t.Throughput > 0, t.Fair().Throughput)
+		return measuredIf(t.Fair().MeasuredNS > 0 || t.Fair().Throughput > 0, t.Fair().Throughput)
 	}}
 	P50 = Metric{"p50", "p50", false, words.Duration, func(t *Trial) *float64 {
 		return measuredIf(t.Fair().AcquireNS != Latency{}, float64(t.Fair().AcquireNS.P50))
@@ -34,7 +34,7 @@ var (
 )
 
 func measuredIf(measured bool, value float64) *float64 {
-	if !measured {
+	if !measured || value <= Missing {
 		return nil
 	}
 	return &value
