@@ -50,13 +50,8 @@ jobs:
             --repeat 10 --duration 2s --out runs/speed || code=$?
           case $code in 0 | 1 | 3) ;; *) exit "$code" ;; esac
 
-          code=0
-          ./bench compare runs/speed --threshold 10% || code=$?
-          if [ "$code" = 3 ]; then
-            echo "::warning title=lockbench::The comparison is inconclusive; the job's summary says why."
-          else
-            exit "$code"
-          fi
+          # Here too, anything but a pass fails the job: a build that is slow only now and then is inconclusive.
+          ./bench compare runs/speed --threshold 10%
 
       - uses: actions/upload-artifact@v4
         if: always()

@@ -65,21 +65,32 @@ type rule struct {
 	// the metrics where it buys power: the counters are steady enough without,
 	// and no share would make the tail steady.
 	alpha float64
-	// slack is the regression that a pass rules out, in thresholds.
-	slack float64
 	// floor is the value below which differences mean nothing.
 	floor float64
-	// tail marks a metric so noisy that its estimate is often beyond the
-	// threshold by chance.
-	tail bool
+	tolerance
 }
 
+// tolerance says how much worse the new side may look in a pass, in thresholds.
+type tolerance struct {
+	// chance bounds the estimate, and slack the bad end of its interval.
+	chance, slack float64
+	// outlier bounds a new repeat against the old one of the same rank, and
+	// erratic against the new side's own median.
+	outlier, erratic float64
+}
+
+var (
+	steadyFigure = tolerance{chance: 1, slack: 2, outlier: 5, erratic: 15}
+	// A few stalls decide a p99, so that it is often beyond the threshold by chance.
+	tailFigure = tolerance{chance: 5, slack: 20, outlier: 15, erratic: 40}
+)
+
 var rules = []rule{
-	{Metric: results.Throughput, alpha: 0.02, slack: 2, floor: 1e-3},
-	{Metric: results.P50, alpha: 0.02, slack: 2, floor: 1},
-	{Metric: results.P99, alpha: 0.004, slack: 10, floor: 1, tail: true},
-	{Metric: results.Wakeups, alpha: 0.003, slack: 2, floor: 0.1},
-	{Metric: results.Requests, alpha: 0.003, slack: 2, floor: 0.1},
+	{results.Throughput, 0.02, 1e-3, steadyFigure},
+	{results.P50, 0.02, 1, steadyFigure},
+	{results.P99, 0.004, 1, tailFigure},
+	{results.Wakeups, 0.003, 0.1, steadyFigure},
+	{results.Requests, 0.003, 0.1, steadyFigure},
 }
 
 // judge is what the comparisons of one run have in common.
@@ -90,11 +101,17 @@ type judge struct {
 	paired bool
 }
 
-func (j judge) change(r rule, before, after []float64) Change {
-	c := Change{Metric: r.Name, Old: sampleOf(before), New: sampleOf(after), Outcome: Inconclusive, metric: r.Metric}
+func (j judge) change(r rule, p pair) Change {
+	allBefore, allAfter := p.before.Values(r.Metric), p.after.Values(r.Metric)
+	c := Change{Metric: r.Name, Old: sampleOf(allBefore), New: sampleOf(allAfter), Outcome: Inconclusive, metric: r.Metric}
+	before, after, test := allBefore, allAfter, unpairedEstimate
+	if j.paired {
+		before, after = p.rounds(r.Metric)
+		test = pairedEstimate
+	}
 	repeats := min(len(before), len(after))
 	switch {
-	case repeats == 0:
+	case c.Old == nil || c.New == nil:
 		c.Reason = "measured on one side only"
 		return c
 	case repeats < FewestRepeats:
@@ -103,27 +120,29 @@ func (j judge) change(r rule, before, after []float64) Change {
 	}
 
 	// Noise scales with the value, so work on logarithms.
-	e := estimateOf(r.logs(before), r.logs(after), j.paired)
+	e := test(r.logs(before), r.logs(after))
 	width := e.halfWidth()
 	c.Delta = &Delta{math.Expm1(e.difference), math.Expm1(e.difference - width), math.Expm1(e.difference + width), e.p()}
 
 	// A throughput must fall by the threshold, and the others rise by it.
-	worse, limit := e.difference, math.Log1p(j.threshold)
+	worse, limit, chance := e.difference, math.Log1p(j.threshold), math.Log1p(r.chance*j.threshold)
 	if r.HigherIsBetter {
 		worse, limit = -worse, -math.Log1p(-j.threshold)
 	}
 	margin := math.Log1p(r.slack * j.threshold)
-	suspect := worse > limit
-	if r.tail {
-		suspect = worse-width > limit
-	}
 	significant := e.p() < r.alpha/float64(j.trials)
+	outlier := j.outlier(r, allBefore, allAfter)
 	switch {
 	case significant && worse > limit:
 		c.Outcome = Regression
+	// The repeat that has no figure may be the very one that went wrong.
+	case len(allAfter) < len(p.after):
+		c.Reason = fmt.Sprintf("missing in %d of %d new repeats", len(p.after)-len(allAfter), len(p.after))
+	case outlier != "":
+		c.Reason = outlier
 	case significant && -worse > limit:
 		c.Outcome = Better
-	case suspect:
+	case worse > max(limit, chance) || worse-width > limit:
 		c.Reason = fmt.Sprintf("looks worse than the threshold, but that may be noise; run with --repeat %d", 2*repeats)
 	// In wide noise the new side often looks fast by luck, which would pull the
 	// interval's bad end within the margin. So its width is bounded too.
@@ -134,6 +153,22 @@ func (j judge) change(r rule, before, after []float64) Change {
 		c.Outcome = Same
 	}
 	return c
+}
+
+// rounds returns a metric from the rounds in which both sides measured it.
+func (p pair) rounds(m results.Metric) (before, after []float64) {
+	unmatched := slices.Clone(p.before)
+	for _, t := range p.after {
+		i := slices.IndexFunc(unmatched, func(old *results.Trial) bool { return old.Repeat == t.Repeat })
+		if i < 0 {
+			continue
+		}
+		if was, is := m.Of(unmatched[i]), m.Of(t); was != nil && is != nil {
+			before, after = append(before, *was), append(after, *is)
+		}
+		unmatched = slices.Delete(unmatched, i, i+1)
+	}
+	return before, after
 }
 
 // widest is the share of the margin that half an interval may take in a pass.

@@ -129,7 +129,7 @@ func (c *Comparison) judge(before, after Side) {
 	for _, p := range pairs {
 		c.compareChecks(p.before, p.after)
 		c.compareReach(p)
-		c.compareSetups(p.before[0], p.after[0])
+		c.compareSetups(p)
 		c.compareFigures(p, judge{c.Threshold, len(pairs), c.Interleaved})
 	}
 	switch {
@@ -200,9 +200,11 @@ func (c *Comparison) compareReach(p pair) {
 	if !strings.EqualFold(p.before[0].Recipe, p.after[0].Recipe) {
 		list = &c.Notes
 	}
-	for _, check := range p.after[0].Checked(checker.Skipped) {
-		if slices.Contains(p.before[0].Checked(checker.Pass), check) {
-			note(list, "%s is no longer checked for %s: %s", p.after[0].Name(), check, words.Sentence(p.after[0].Checks[check].Reason))
+	for _, t := range p.after {
+		for _, check := range t.Checked(checker.Skipped) {
+			if slices.ContainsFunc(p.before, func(old *results.Trial) bool { return slices.Contains(old.Checked(checker.Pass), check) }) {
+				note(list, "%s is no longer checked for %s: %s", t.Name(), check, words.Sentence(t.Checks[check].Reason))
+			}
 		}
 	}
 }
@@ -224,14 +226,14 @@ func violated(row results.Row) []string {
 func (c *Comparison) compareFigures(p pair, j judge) {
 	name := p.after[0].Name()
 	trial := Trial{Recipe: p.after[0].Recipe, Workers: p.after[0].Workers, Changes: []Change{}}
-	var reasons []string
+	var reasons, unmeasured []string
 	unclear := map[string][]string{}
 	for _, r := range rules {
-		before, after := p.before.Values(r.Metric), p.after.Values(r.Metric)
-		if len(before)+len(after) == 0 {
+		change := j.change(r, p)
+		if change.Old == nil && change.New == nil {
+			unmeasured = append(unmeasured, r.Label)
 			continue
 		}
-		change := j.change(r, before, after)
 		trial.Changes = append(trial.Changes, change)
 		if change.Outcome == Regression {
 			note(&c.Failures, "%s regressed in %s: %s.", name, r.Label, signed(change.Delta.Estimate))
@@ -246,6 +248,8 @@ func (c *Comparison) compareFigures(p pair, j judge) {
 	}
 	if len(trial.Changes) == 0 {
 		c.doubt("%s has no figures to compare.", name)
+	} else if len(unmeasured) > 0 {
+		note(&c.Notes, "Not compared, since neither side measured them: %s.", words.List(unmeasured))
 	}
 	c.Trials = append(c.Trials, trial)
 }

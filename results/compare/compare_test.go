@@ -76,6 +76,7 @@ func TestRuns(t *testing.T) {
 		{"turned into a herd", steady, nil, func(t *results.Trial) { t.Recipe, t.WakeupsPerHandoff = "herd", new(7.0) }, checker.Fail, "regressed in wake-ups"},
 		{"wake-ups from none", steady, func(t *results.Trial) { t.WakeupsPerHandoff = new(0.0) }, nil, checker.Fail, "regressed in wake-ups"},
 		{"a counter vanished", steady, nil, func(t *results.Trial) { t.WakeupsPerHandoff = nil }, checker.Inconclusive, "one side only"},
+		{"a counter on neither side", steady, nil, nil, checker.Pass, "neither side measured them: requests"},
 		{"too few repeats", steady[:3], nil, func(t *results.Trial) { t.Throughput /= 2 }, checker.Inconclusive, "--repeat 6"},
 		{"wide noise", wild, nil, nil, checker.Inconclusive, "too noisy"},
 		{"new violation", steady[:1], nil, violate, checker.Fail, "new violation of exclusion"},
@@ -105,6 +106,41 @@ func TestRuns(t *testing.T) {
 	}
 }
 
+func TestEveryRepeatCounts(t *testing.T) {
+	for says, edit := range map[string]func(*results.Trial){
+		"missing in 1 of 6 new repeats": func(t *results.Trial) { t.AcquireNS = results.Latency{} },
+		"no longer checked for fencing": fencing(checker.Skipped),
+		"differ in hold":                func(t *results.Trial) { t.Load.Hold = "0s" },
+		"from under faults in others":   func(t *results.Trial) { t.UnderFaults = &t.Figures },
+	} {
+		for design, compare := range designs {
+			after := side("after", steady, fencing(checker.Pass))
+			edit(&after.Trials[3])
+			c := compare(t, side("before", steady, fencing(checker.Pass)), after)
+			if c.Verdict != checker.Inconclusive || !strings.Contains(text(t, c), says) {
+				t.Errorf("%s: want a doubt with %q in: %s", design, says, text(t, c))
+			}
+		}
+	}
+}
+
+func TestTheDesignChoosesTheTest(t *testing.T) {
+	drifting, opposed := []float64{400, 440, 480, 520, 560, 600}, []float64{600, 560, 520, 480, 440, 400}
+	high := func(design string, values []float64, edit func(before *results.Summary)) float64 {
+		before := side("", drifting, nil)
+		edit(before.Summary)
+		return designs[design](t, before, side("", values, nil)).Trials[0].Changes[0].Delta.High
+	}
+	whole := func(*results.Summary) {}
+	along, unpaired, against := high("paired", drifting, whole), high("unpaired", drifting, whole), high("paired", opposed, whole)
+	if along != 0 || unpaired <= along || against <= unpaired {
+		t.Errorf("intervals reach %v paired, %v unpaired and %v paired against the drift; want them ever wider", along, unpaired, against)
+	}
+	if got := high("paired", drifting, func(s *results.Summary) { s.Trials[1].Figures = results.Figures{} }); got != 0 {
+		t.Errorf("a missing repeat put the later ones out of step: the interval reaches %v", got)
+	}
+}
+
 func TestAnUnfinishedRunNeverPasses(t *testing.T) {
 	after := side("after", steady, nil)
 	after.Error = "interrupted"
@@ -129,20 +165,26 @@ func TestVariantsAreToldApartByName(t *testing.T) {
 }
 
 func TestMoreTrialsNeedMoreEvidence(t *testing.T) {
-	before, after := []float64{100, 108, 92, 106, 94, 100}, []float64{86, 95, 77, 93, 80, 87}
-	if got := (judge{threshold: 0.1, trials: 1}).change(rules[0], before, after); got.Outcome != Regression {
+	p := pair{
+		side("", []float64{100, 108, 92, 106, 94, 100}, nil).Rows()[0],
+		side("", []float64{86, 95, 77, 93, 80, 87}, nil).Rows()[0],
+	}
+	if got := (judge{threshold: 0.1, trials: 1}).change(rules[0], p); got.Outcome != Regression {
 		t.Errorf("alone: %s, p = %v", got.Outcome, got.Delta.P)
 	}
-	if got := (judge{threshold: 0.1, trials: 20}).change(rules[0], before, after); got.Outcome != Inconclusive {
+	if got := (judge{threshold: 0.1, trials: 20}).change(rules[0], p); got.Outcome != Inconclusive {
 		t.Errorf("as one of 20: %s, p = %v", got.Outcome, got.Delta.P)
 	}
 }
 
-func TestTrimmedMean(t *testing.T) {
-	// Pulled in, the values are 2 2 3 4 5 5, whose squared deviations add up to 9.5.
-	got := meanOf([]float64{100, 2, 3, 4, 5, -7}, 1)
-	if got.difference != 3.5 || math.Abs(got.stdErr-math.Sqrt(9.5/12)) > 1e-12 || got.freedom != 3 {
-		t.Errorf("got %+v", got)
+func TestMeanPullsInOnlyAFarValue(t *testing.T) {
+	// The median is 3 and the others reach 2 from it, so 100 becomes 7. Squared deviations then add up to 64/3.
+	if got := meanOf([]float64{100, 1, 2, 3, 3, 4}); math.Abs(got.difference-20.0/6) > 1e-12 ||
+		math.Abs(got.stdErr-math.Sqrt(64.0/3/20)) > 1e-12 || got.freedom != 4 {
+		t.Errorf("with a far value, got %+v", got)
+	}
+	if got := meanOf([]float64{5, 1, 2, 3, 3, 4}); got.difference != 3 || math.Abs(got.stdErr-math.Sqrt(10.0/30)) > 1e-12 || got.freedom != 5 {
+		t.Errorf("without, got %+v", got)
 	}
 }
 

@@ -1,72 +1,69 @@
 package compare
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"github.com/aclements/go-moremath/stats"
+
+	"lockbench/results"
 )
 
 // confidence is that of the intervals. Each end is a 95% bound.
 const confidence = 0.90
 
-// estimate is a difference between two samples, with its Student's t error.
-type estimate struct{ difference, stdErr, freedom float64 }
-
-// estimateOf returns after minus before, by whichever of three estimators
-// suits the noise:
-//
-//   - Welch's, for noise that is even;
-//   - Yuen's, which trims a fifth from each end, for a neighbour that spoils a
-//     repeat now and then;
-//   - the paired one, for a machine whose speed drifts.
-//
-// A rank test would not do. With six repeats a side, one spoilt repeat is
-// enough to hide any change from it, however large.
-func estimateOf(before, after []float64, paired bool) estimate {
-	welch := meanOf(after, 0).minus(meanOf(before, 0))
-	candidates := []estimate{meanOf(after, len(after)/5).minus(meanOf(before, len(before)/5))}
-	if paired && len(before) == len(after) {
-		differences := make([]float64, len(after))
-		for i := range differences {
-			differences[i] = after[i] - before[i]
-		}
-		// Measurements never agree exactly. If these do, one side is a copy of
-		// the other, and pairing would explain all noise away.
-		if e := meanOf(differences, 0); e.stdErr > exact {
-			candidates = append(candidates, e)
-		}
-	}
-	best := slices.MinFunc(candidates, func(a, b estimate) int { return cmp.Compare(a.halfWidth(), b.halfWidth()) })
-	if best.halfWidth() < clearlyNarrower*welch.halfWidth() {
-		return best
-	}
-	return welch
-}
-
-// clearlyNarrower is how much of Welch's interval another may take to be used
-// instead. Always taking the narrowest would reward luck, and overstate confidence.
-const clearlyNarrower = 0.75
-
 // exact is an error so small that it can only come from rounding.
 const exact = 1e-9
 
-// meanOf returns the mean without the trim lowest and highest values. Its error
-// comes from the variance with those values pulled in to the nearest kept one.
-func meanOf(values []float64, trim int) estimate {
-	sorted := slices.Sorted(slices.Values(values))
-	kept := sorted[trim : len(sorted)-trim]
-	for i, v := range sorted {
-		sorted[i] = min(max(v, kept[0]), kept[len(kept)-1])
+// estimate is a mean, or a difference of two, with its Student's t error.
+type estimate struct{ difference, stdErr, freedom float64 }
+
+// pairedEstimate returns after minus before, for samples that match one to one.
+//
+// Whether to pair follows from the design of the run. To take whichever test
+// gives the narrower interval would reward luck, and overstate confidence.
+func pairedEstimate(before, after []float64) estimate {
+	differences := make([]float64, len(after))
+	for i := range differences {
+		differences[i] = after[i] - before[i]
 	}
-	n, k := float64(len(sorted)), float64(len(kept))
-	return estimate{stats.Mean(kept), math.Sqrt(stats.Variance(sorted) * (n - 1) / (k * (k - 1))), k - 1}
+	return meanOf(differences)
 }
 
-func (e estimate) minus(other estimate) estimate {
-	a, b := e.stdErr*e.stdErr, other.stdErr*other.stdErr
-	return estimate{e.difference - other.difference, math.Sqrt(a + b), (a + b) * (a + b) / (a*a/e.freedom + b*b/other.freedom)}
+// unpairedEstimate returns after minus before, with Welch's error. The degrees
+// of freedom are those that equal noise on both sides would give: estimated from
+// four repeats, as Welch has it, they come out too few and the interval too wide.
+func unpairedEstimate(before, after []float64) estimate {
+	from, to := meanOf(before), meanOf(after)
+	a, b := 1/(from.freedom+1), 1/(to.freedom+1)
+	return estimate{
+		difference: to.difference - from.difference,
+		stdErr:     math.Hypot(from.stdErr, to.stdErr),
+		freedom:    (a + b) * (a + b) / (a*a/from.freedom + b*b/to.freedom),
+	}
+}
+
+// meanOf returns a winsorized mean, lest one disturbed repeat hide any change.
+// Up to one value in six is pulled in, to twice the others' greatest distance
+// from the median, and then counts for nothing in the error's sample size. Even
+// noise is seldom touched, so this has nearly the power of a plain mean, which a
+// trimmed mean or a rank test of six repeats has not.
+func meanOf(values []float64) estimate {
+	n, median := len(values), results.Median(values)
+	distances := make([]float64, n)
+	for i, v := range values {
+		distances[i] = math.Abs(v - median)
+	}
+	slices.Sort(distances)
+	reach := 2 * distances[n-1-n/6]
+
+	pulled, kept := make([]float64, n), 0.0
+	for i, v := range values {
+		if pulled[i] = min(max(v, median-reach), median+reach); pulled[i] == v {
+			kept++
+		}
+	}
+	return estimate{stats.Mean(pulled), math.Sqrt(stats.Variance(pulled) * float64(n-1) / (kept * (kept - 1))), kept - 1}
 }
 
 func (e estimate) halfWidth() float64 {

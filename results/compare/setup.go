@@ -11,7 +11,23 @@ import (
 
 // compareSetups names every difference. One in the workload or the machine
 // stands in the way of a pass, since it could hide a regression.
-func (c *Comparison) compareSetups(before, after *results.Trial) {
+func (c *Comparison) compareSetups(p pair) {
+	all := slices.Concat(p.before, p.after)
+	for _, t := range all[1:] {
+		c.compareConditions(all[0], t)
+	}
+	if slices.ContainsFunc(all, func(t *results.Trial) bool { return disturbed(t) != disturbed(all[0]) }) {
+		c.doubt("%s has timings from calm times in some repeats and from under faults in others. "+
+			"Compare speeds without --nemesis, or with a longer --duration.", p.after[0].Name())
+	}
+}
+
+// disturbed reports whether a trial's timings include its faults, for want of calm ones.
+func disturbed(t *results.Trial) bool {
+	return (t.UnderFaults != nil || t.Calm != nil) && t.Fair() != t.Calm
+}
+
+func (c *Comparison) compareConditions(before, after *results.Trial) {
 	was, is := before.Conditions(), after.Conditions()
 	for _, condition := range slices.Concat(was, is) {
 		from, to := valueOf(was, condition.Name), valueOf(is, condition.Name)

@@ -56,10 +56,12 @@ func (c *Comparison) WriteMarkdown(w io.Writer) error {
 }
 
 func (c *Comparison) sentence() string {
-	threshold := strconv.FormatFloat(c.Threshold*100, 'g', 4, 64) + "%"
+	times := func(n float64) string { return strconv.FormatFloat(n*c.Threshold*100, 'g', 4, 64) + "%" }
+	threshold := times(1)
 	switch c.Verdict {
 	case checker.Pass:
-		return "no new violation, and no regression beyond " + threshold + "."
+		return "no new violation, and no regression beyond " + threshold + " was shown. One of " + times(steadyFigure.slack) +
+			" is ruled out, or for p99 of " + times(tailFigure.slack) + "."
 	case checker.Fail:
 		return "the new side is worse, at a threshold of " + threshold + "."
 	default:
