@@ -1,13 +1,16 @@
 package main
 
 import (
+	"errors"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"lockbench/catalog"
 	"lockbench/checker"
+	"lockbench/results"
 )
 
 func TestASurveyOfNothingIsRefused(t *testing.T) {
@@ -18,6 +21,7 @@ func TestASurveyOfNothingIsRefused(t *testing.T) {
 		"zoo --seeds 0":           "--seeds",
 		"faults --jobs 0":         "--jobs",
 		"gate --comparisons -1":   "--comparisons",
+		"judge":                   "at least 1",
 		"slowed --recipe curator": "not written in Go",
 	} {
 		cmd := command()
@@ -26,6 +30,30 @@ func TestASurveyOfNothingIsRefused(t *testing.T) {
 		if err := cmd.ExecuteContext(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want a word on %s", args, err, want)
 		}
+	}
+}
+
+func TestKeptRunsAreJudgedALineEach(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for dir, throughput := range map[string]float64{"same": 100, "slow": 80} {
+		var run results.Summary
+		for range 6 {
+			for variant, value := range map[string]float64{"old": 100, "new": throughput} {
+				run.Add(results.Trial{Variant: variant, Report: checker.Report{Verdict: checker.Pass}, Figures: results.Figures{Throughput: value}})
+			}
+		}
+		if err := errors.Join(os.Mkdir(dir, 0o700), run.Save(dir)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var log strings.Builder
+	cmd := command()
+	cmd.SetArgs([]string{"judge", "same", "slow"})
+	cmd.SetErr(&log)
+	err := cmd.ExecuteContext(t.Context())
+	lines := strings.Split(strings.TrimSpace(log.String()), "\n")
+	if err != nil || len(lines) != 2 || !strings.HasPrefix(lines[0], "same: pass.") || !strings.HasPrefix(lines[1], "slow: fail. throughput -20%") {
+		t.Errorf("got %v and %q", err, lines)
 	}
 }
 
