@@ -16,6 +16,7 @@ import (
 
 	"lockbench/checker"
 	"lockbench/cluster"
+	"lockbench/internal/inert"
 	"lockbench/lock"
 	"lockbench/results"
 	"lockbench/results/report"
@@ -78,29 +79,31 @@ func judge(t testing.TB, s Scenario, service cluster.Service, factory lock.Facto
 	if text := os.Getenv(SeedVariable); text != "" {
 		var err error
 		if s.Seed, err = strconv.ParseInt(text, 10, 64); err != nil {
-			t.Fatalf("%s: %v", SeedVariable, err)
+			t.Fatal(tell(fmt.Sprintf("%s takes one whole number, not %q", SeedVariable, text)))
 		}
 	}
 	ctx := untilEnd(t)
 	series, err := trial.Prepare(ctx, s, []trial.Subject{{Name: "lock", Service: service, Factory: factory, Drivers: call.drivers}})
 	if err != nil {
-		t.Fatal(err)
+		t.Fatal(tell(err.Error()))
 	}
+	series.Command = call.replay(s.Seed)
 	dir, err := os.MkdirTemp(t.ArtifactDir(), "run")
 	if err != nil {
 		t.Fatal(err)
 	}
 	summary, err := series.Run(ctx, dir)
 	if err != nil {
-		t.Error(err)
+		t.Error(tell(err.Error()))
 	}
 	if err := report.WriteAll(dir, summary); err != nil {
 		t.Error(err)
 	}
 	if summary.Verdict != checker.Pass {
-		t.Error(explain(summary, call, s.Seed))
-	} else if _, isTest := t.(*testing.T); isTest {
-		t.Logf("seed %d: %s\n%s", s.Seed, summary.Sentence(), strings.Join(summary.NotTried(), "\n"))
+		t.Error("the lock did not pass\n" + findings(summary))
+	} else if _, isBenchmark := t.(*testing.B); !isBenchmark || findings(summary) != "" {
+		passed := fmt.Sprintf("seed %d: %s\n%s\n", s.Seed, summary.Sentence(), strings.Join(summary.NotTried(), "\n"))
+		t.Log(strings.TrimSpace(tell(passed) + findings(summary)))
 	}
 	return summary.Trials
 }
@@ -111,10 +114,14 @@ func untilEnd(t testing.TB) context.Context {
 	ending := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	caught := make(chan os.Signal, 1)
 	signal.Notify(caught, ending...)
+	// A write to a closed pipe, by any test, must not kill the binary while it has servers.
+	pipe := make(chan os.Signal, 1)
+	signal.Notify(pipe, syscall.SIGPIPE)
 	ctx, stopWatching := signal.NotifyContext(t.Context(), ending...)
 	t.Cleanup(func() {
 		stopWatching()
 		signal.Stop(caught)
+		signal.Stop(pipe)
 		if len(caught) > 0 { // all is cleaned up, so the test binary may now end of it
 			_ = syscall.Kill(os.Getpid(), (<-caught).(syscall.Signal))
 		}
@@ -129,20 +136,21 @@ func untilEnd(t testing.TB) context.Context {
 	return ctx
 }
 
-func explain(summary *results.Summary, c call, seed int64) string {
+// tell makes a message fit for the log of go test, which may be that of a CI job.
+func tell(message string) string { return inert.Text(results.InGo(message)) }
+
+// findings tells of each trial that has any, also of a violation that s.Allow lets pass.
+func findings(summary *results.Summary) string {
 	var text strings.Builder
-	text.WriteString("the lock did not pass\n")
 	for _, t := range summary.Trials {
-		if t.Verdict != checker.Pass {
+		if t.Verdict != checker.Pass || len(t.Findings()) > 0 {
 			_ = results.WriteTrialText(&text, t) // a Builder takes everything
 		}
 	}
-	fmt.Fprintf(&text, "To replay the same faults, and keep the history and report.html:\n  %s=%d go test -artifacts -v", SeedVariable, seed)
-	for _, flag := range c.selection() {
-		name, pattern, _ := strings.Cut(strings.Replace(flag, "-test.", "-", 1), "=")
-		fmt.Fprintf(&text, " %s '%s'", name, strings.ReplaceAll(pattern, "'", `'\''`))
+	if text.Len() == 0 && summary.Verdict == checker.Pass {
+		return ""
 	}
-	return text.String()
+	return tell(text.String()) + "To replay the same faults, and keep the history and report.html:\n  " + inert.Text(summary.Command)
 }
 
 // exactly is the pattern that selects one test.

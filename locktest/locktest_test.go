@@ -42,7 +42,7 @@ func TestFreezesAndKillsReachTheRightLock(t *testing.T) {
 	locktest.Run(spin, service, recipes.NewSpin, processFaults)
 	locktest.Run(t, service, recipes.NewFenced, processFaults)
 
-	for _, want := range []string{"fencing", "LOCKBENCH_SEED=7 go test", "-run '^TestFreezesAndKillsReachTheRightLock$'"} {
+	for _, want := range []string{"fencing", "LOCKBENCH_SEED=7 go test lockbench/locktest ", "-run '^TestFreezesAndKillsReachTheRightLock$'"} {
 		if !strings.Contains(spin.text, want) {
 			t.Errorf("the failure lacks %q:\n%s", want, spin.text)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v4"
 
+	"lockbench/internal/secret"
 	"lockbench/internal/suggest"
 )
 
@@ -59,7 +60,7 @@ func apply(text []byte, flags *pflag.FlagSet) error {
 		key, name := pair[0], strings.ReplaceAll(fold(pair[0].Value), "_", "-")
 		flag := flags.Lookup(name)
 		if flag == nil {
-			return fmt.Errorf("line %d: unknown key %.60q; the nearest is %q", key.Line, key.Value, nearest(name, flags))
+			return fmt.Errorf("line %d: unknown key %.60q; the nearest is %q", key.Line, secret.BlankArgument(key.Value), nearest(name, flags))
 		}
 		if seen[name] != 0 {
 			return fmt.Errorf("line %d: %s is already set on line %d", key.Line, name, seen[name])
@@ -94,7 +95,7 @@ func set(flag *pflag.Flag, value *yaml.Node) error {
 			text = fmt.Sprint(on)
 		}
 		if err := flag.Value.Set(text); err != nil {
-			return err
+			return Refusal(flag, text)
 		}
 	}
 	return nil

@@ -80,7 +80,7 @@ func TestAFlagWinsOverTheFile(t *testing.T) {
 func TestBadInputNamesCauseAndPlace(t *testing.T) {
 	for text, want := range map[string]string{
 		"seed: 1\nworkrs: 8":               `line 2: unknown key "workrs"; the nearest is "workers"`,
-		"duration: 10":                     "line 1: duration: time: missing unit",
+		"duration: 10":                     "line 1: duration: it takes one time with its unit",
 		"seed: 1\nSeed: 2":                 "line 2: seed is already set on line 1",
 		"nemesis:\n  pause: 1":             "line 1: nemesis: it needs a plain value",
 		"nemesis:":                         "line 1: nemesis: it needs a plain value",

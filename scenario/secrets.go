@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"lockbench/internal/secret"
 )
 
@@ -84,4 +86,18 @@ func (s Scenario) withoutSecrets() Scenario {
 	}
 	s.Connect = []string{strings.Join(public, ",")}
 	return s
+}
+
+// Republish takes the secrets out of the command and the error of a stored run,
+// which an earlier release may have saved with them.
+func Republish(command, failure string) (string, string) {
+	s := Default()
+	words, err := shellquote.Split(command)
+	if err != nil || len(words) < 2 || words[0] != "bench" || s.Flags().Parse(words[2:]) != nil {
+		return command, failure
+	}
+	if public := s.withoutSecrets(); !slices.Equal(public.commands(), s.commands()) {
+		command = s.Command()
+	}
+	return command, s.Secrets().Blank(failure)
 }

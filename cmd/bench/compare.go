@@ -25,7 +25,7 @@ func compareCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			comparison, err := compare.Files(paths, share)
+			comparison, err := comparePublic(paths, share)
 			if err != nil {
 				return err
 			}
@@ -48,4 +48,20 @@ func compareCommand(c *console) *cobra.Command {
 	cmd.Flags().BoolVar(&asMarkdown, "markdown", false, "print the comparison as Markdown, for a pull request")
 	cmd.MarkFlagsMutuallyExclusive("json", "markdown")
 	return cmd
+}
+
+// comparePublic compares two runs, or the variants of one, for a page that others will read.
+func comparePublic(paths []string, threshold float64) (*compare.Comparison, error) {
+	var sides []compare.Side
+	for _, path := range paths {
+		summary, err := results.Load(path)
+		if err != nil {
+			return nil, err
+		}
+		sides = append(sides, compare.Side{Name: path, Summary: summary.Public()})
+	}
+	if len(sides) == 1 {
+		return compare.Variants(sides[0].Summary, threshold)
+	}
+	return compare.Runs(sides[0], sides[1], threshold), nil
 }

@@ -25,7 +25,7 @@ func driverCommand() *cobra.Command {
 			if recipe.New == nil {
 				return fmt.Errorf("%s is not written in Go; bench run starts its driver by itself", name)
 			}
-			return driver.ServeStreams(cmd.Context(), recipe.New, os.Stdin, cmd.OutOrStdout())
+			return driver.ServeStreams(cmd.Context(), recipe.New, os.Stdin, os.Stdout)
 		},
 	}
 	cmd.Flags().StringVar(&name, "recipe", "zk", "`name` from bench list")

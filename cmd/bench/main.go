@@ -8,27 +8,25 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"lockbench/internal/suggest"
+	"lockbench/scenario"
 )
 
 const exitCouldNotRun = 2
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	// The first signal heals and saves. A second one quits at once.
-	context.AfterFunc(ctx, stop)
-	os.Exit(execute(ctx, os.Args[1:], &console{out: os.Stdout, err: os.Stderr}))
+	ctx, interrupt := untilSignal()
+	os.Exit(execute(ctx, os.Args[1:], &console{out: stream{os.Stdout, interrupt}, err: stream{os.Stderr, interrupt}}))
 }
 
 // execute runs one command line and returns its exit code.
 func execute(ctx context.Context, args []string, c *console) int {
+	c = c.guarded(args)
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "bench",
@@ -55,6 +53,9 @@ func execute(ctx context.Context, args []string, c *console) int {
 
 // explainFlag adds to an error about a flag what may have been meant.
 func explainFlag(cmd *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		err = fmt.Errorf("--%s: %w", invalid.GetFlag().Name, scenario.Refusal(invalid.GetFlag(), invalid.GetValue()))
+	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		// With one dash, pflag takes a long name for a group of short ones.
 		typed, _, _ := strings.Cut(cmp.Or(unknown.GetSpecifiedShortnames(), unknown.GetSpecifiedName()), "=")

@@ -2,8 +2,12 @@ package main
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 func TestAnErrorShowsNoPasswordAndNoEscapeCode(t *testing.T) {
@@ -32,5 +36,29 @@ func TestAMistypedFlagGetsASuggestion(t *testing.T) {
 		"list --verbose":    "--verbose (see bench list --help)",
 	} {
 		benchSays(t, exitCouldNotRun, want, strings.Fields(args)...)
+	}
+}
+
+func TestABadValueIsRefusedInPlainWords(t *testing.T) {
+	inScratch(t)
+	const bad = `2"50,500`
+	parsers := regexp.MustCompile(`strconv|time:|parse error|parsing|invalid`)
+	refuses := func(name string, args ...string) {
+		var said strings.Builder
+		code := execute(t.Context(), args, &console{out: &said, err: &said})
+		if text := said.String(); code != exitCouldNotRun || parsers.MatchString(text) || !strings.Contains(text, name+": ") || strings.Contains(text, "another") {
+			t.Errorf("%q: exit code %d and %q", args, code, text)
+		}
+	}
+	for _, cmd := range []*cobra.Command{runCommand(nil), checkCommand(nil), compareCommand(nil), listCommand(nil), doctorCommand(nil)} {
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+			if kind := flag.Value.Type(); kind == "string" || kind == "stringArray" {
+				return
+			}
+			if refuses(flag.Name, cmd.Name(), "--"+flag.Name+"="+bad); cmd.Name() == "run" {
+				must(t, os.WriteFile("bad.yaml", []byte(flag.Name+": "+bad), 0o600))
+				refuses(flag.Name, "run", "bad.yaml")
+			}
+		})
 	}
 }

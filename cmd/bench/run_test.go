@@ -41,7 +41,7 @@ func TestRunPrintsTheSummaryAloneAndSavesAScenarioThatRuns(t *testing.T) {
 func TestRunRefusesBadRequestsBeforeStartingAnything(t *testing.T) {
 	for args, want := range map[string]string{
 		"--wrokers=3":   "unknown flag",
-		"--duration=10": "missing unit",
+		"--duration=10": "with its unit",
 		"--recipe=nope": "bench list",
 		"--recipe=redis-spin --nemesis=partition": "only one node",
 		"--nemesis=pause,partition --duration=1s": "too short",

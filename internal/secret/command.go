@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -53,6 +54,16 @@ func (s *Set) AddCommand(line string) {
 			s.addLikely(string(w.text[run.from:run.to]))
 		}
 	}
+}
+
+// AddArgument adds the secrets of one argument, which may be a whole command line.
+func (s *Set) AddArgument(text string) { s.AddCommand(shellquote.Join("program", text)) }
+
+// BlankArgument replaces the secrets in one argument.
+func BlankArgument(text string) string {
+	var s Set
+	s.AddArgument(text)
+	return s.Blank(text)
 }
 
 // search returns the words of a script with their secrets marked. It adds those
