@@ -3,6 +3,7 @@
 LINT_VERSION := v2.16.0
 LINT := bin/golangci-lint-$(LINT_VERSION)
 INSTALL := scripts/install.sh
+GO_ON := echo "Going on without it: bench runs a server that is missing in Docker, or stops." >&2
 ZOOKEEPER := zookeeper libslf4j-java
 SERVERS := $(ZOOKEEPER) redis-server postgresql mariadb-server etcd-server
 LIBRARIES := libcurator-recipes-java default-jdk-headless python3-kazoo python3-redis
@@ -17,10 +18,11 @@ build: go
 	go build -o bin/bench ./cmd/bench
 
 run: build
-	@$(INSTALL) $(ZOOKEEPER)
+	@$(INSTALL) $(ZOOKEEPER) || $(GO_ON)
 	bin/bench run examples/herd.yaml
 
-compare: build servers
+compare: build
+	@$(INSTALL) $(SERVERS) || $(GO_ON)
 	bin/bench run examples/families.yaml
 
 test: lint servers images

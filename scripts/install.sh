@@ -1,6 +1,8 @@
 #!/bin/sh
 # Installs those of the named Debian packages that are missing, and leaves no
-# system service running or enabled: bench starts its own servers.
+# system service running or enabled: bench starts its own servers. It removes
+# no package. One that cannot be had without that is left out, and the exit
+# code is then 1.
 set -eu
 
 if ! command -v apt-get >/dev/null; then
@@ -13,9 +15,28 @@ for package; do
 done
 [ -n "$missing" ] || exit 0
 
-echo "Installing:$missing" >&2
 root=
 [ "$(id -u)" = 0 ] || root=sudo
+install='apt-get install -qq --no-install-recommends --no-auto-remove'
+$root apt-get update -qq
+
+harmless=
+status=0
+for package in $missing; do
+	# shellcheck disable=SC2086 # lists of words
+	if ! plan=$($install --simulate $harmless "$package"); then
+		echo "Not installing $package: apt cannot provide it." >&2
+		status=1
+	elif victims=$(echo "$plan" | awk '/^(Remv|Purg) / { printf " %s", $2 }') && [ -n "$victims" ]; then
+		echo "Not installing $package: it conflicts with what you have, and apt would remove$victims." >&2
+		status=1
+	else
+		harmless="$harmless $package"
+	fi
+done
+[ -n "$harmless" ] || exit $status
+
+echo "Installing:$harmless" >&2
 enabled() { find /etc/systemd/system -path '*.wants/*' 2>/dev/null | sort; }
 before=$(enabled)
 policy=/usr/sbin/policy-rc.d
@@ -24,7 +45,7 @@ if [ ! -e $policy ]; then
 	trap 'exit 1' HUP INT TERM
 	printf '#!/bin/sh\nexit 101\n' | $root install -m 755 /dev/stdin $policy
 fi
-$root apt-get update -qq
-# shellcheck disable=SC2086 # a list of names
-$root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing >/dev/null
+# shellcheck disable=SC2086 # lists of words
+$root env DEBIAN_FRONTEND=noninteractive $install --no-remove $harmless >/dev/null || status=1
 enabled | grep -vxF "$before" | xargs -r $root rm -f
+exit $status
