@@ -18,6 +18,13 @@ type Cluster struct {
 
 // Start runs a service in one of its topologies, and waits until it is healthy.
 func Start(ctx context.Context, service Service, topology Topology, runtime Runtime, options Options) (*Cluster, error) {
+	if topology.Least != nil {
+		software := service.Software()
+		software.Least = topology.Least
+		if err := runtime.Check(ctx, software); err != nil {
+			return nil, fmt.Errorf("start %s: %w", topology.About, err)
+		}
+	}
 	nodes, err := runtime.Start(ctx, service, topology, options)
 	if err != nil {
 		return nil, err

@@ -6,7 +6,8 @@ import "context"
 type Runtime interface {
 	// Name is the value of the --runtime flag.
 	Name() string
-	// Check says what this machine lacks to run the software, and what to do.
+	// Check says what this machine lacks to run the software, such as a server
+	// that is new enough, and what to do.
 	Check(context.Context, Software) error
 	// Start launches every node, without waiting for them to serve. After an
 	// error nothing is left running.

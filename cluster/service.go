@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/tls"
 	"io"
+	"net"
 	"net/netip"
 	"os"
 	"time"
@@ -38,6 +39,10 @@ type Software struct {
 	Locate func() (Programs, error)
 	// InImage is where the image has those programs.
 	InImage Programs
+	// Least is the oldest server on which Launch and the recipes work, and Version
+	// finds out whether the programs are older.
+	Least   Least
+	Version VersionQuery
 }
 
 // Programs maps a service's own names for its programs and files to paths.
@@ -58,6 +63,8 @@ type Topology struct {
 	Failover time.Duration
 	// Warmup is how long the servers take under load to reach their full speed.
 	Warmup time.Duration
+	// Least, if set, is what this shape needs beyond Software.Least.
+	Least Least
 	// Access is how clients log in.
 	Access Access
 }
@@ -87,7 +94,8 @@ type Placement struct {
 	Index    int
 	Programs Programs
 	// Dir is the node's own folder. It is empty at first, belongs to the user
-	// that the node runs as, who is never root, and survives a kill.
+	// that the node runs as, who is never root, and survives a kill. Its path
+	// may hold any character, so prefer paths relative to it.
 	Dir string
 	// Listen is the address to bind for each of the node's ports.
 	Listen map[string]Addr
@@ -123,10 +131,19 @@ type Endpoint struct {
 	TLS *tls.Config
 }
 
+// Dial connects to the node.
+func (e Endpoint) Dial(ctx context.Context) (net.Conn, error) {
+	if e.TLS != nil {
+		return (&tls.Dialer{Config: e.TLS}).DialContext(ctx, "tcp", e.Addr)
+	}
+	return (&net.Dialer{}).DialContext(ctx, "tcp", e.Addr)
+}
+
 // Status is what a serving node says of itself.
 type Status struct {
 	// Leader is also true for the only node of a cluster.
-	Leader  bool
+	Leader bool
+	// Version is the product, a space and its number, such as "etcd 3.4.23".
 	Version string
 }
 

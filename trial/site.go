@@ -95,14 +95,15 @@ func (s *site) attach(ctx context.Context, addrs []string, access cluster.Access
 	return nil
 }
 
-// ask learns the servers' version, and the lease that they really grant.
+// ask learns the servers' version, which must not be too old, and the lease that
+// they really grant.
 func (s *site) ask(ctx context.Context) (err error) {
 	if s.service == nil {
 		return nil
 	}
-	// The user's servers need not tell their version.
-	status, _ := s.cluster.Status(ctx, 0)
-	s.version = status.Version
+	if s.version, err = s.cluster.Version(ctx); err != nil {
+		return err
+	}
 	s.config.Lease, err = s.grantedLease(ctx)
 	return err
 }

@@ -2,8 +2,11 @@ package docker
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -15,7 +18,6 @@ import (
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
-	"github.com/testcontainers/testcontainers-go"
 
 	"lockbench/cluster"
 )
@@ -27,48 +29,50 @@ const (
 	nodeDir   = volumeDir + "/node"
 )
 
+// nobody is the user and group that servers run as.
+const nobody = "65534:65534"
+
 // node is one container, across its restarts.
 type node struct {
 	spec              cluster.Node
 	inside, published cluster.Addr
 	log               string
-	container         testcontainers.Container
+	id                string      // empty until it is created
 	doomed            atomic.Bool // its end has been asked for
 	ended             chan struct{}
 }
 
-func (c *node) id() string { return c.container.GetContainerID() }
-
 func (n *nodes) create(ctx context.Context, c *node, image string, launch cluster.Launch) error {
 	port := network.MustParsePort(fmt.Sprintf("%d/tcp", c.inside.Port()))
 	script, files := entrypoint(launch)
-	created, err := testcontainers.GenericContainer(ctx, testcontainers.GenericContainerRequest{
-		Started: true,
-		ContainerRequest: testcontainers.ContainerRequest{
+	created, err := n.engine.ContainerCreate(ctx, client.ContainerCreateOptions{
+		Config: &container.Config{
 			Image:        image,
 			Entrypoint:   []string{"sh", "-ec", script},
 			Labels:       map[string]string{ownerLabel: n.owner},
-			Networks:     []string{n.network},
-			ExposedPorts: []string{port.String()},
-			ConfigModifier: func(config *container.Config) {
-				config.Hostname, config.User = c.spec.Name, "65534:65534"
-				config.Env = slices.Concat([]string{"HOME=" + nodeDir}, launch.Env, files)
-				config.Volumes = map[string]struct{}{volumeDir: {}}
-			},
-			HostConfigModifier: func(host *container.HostConfig) {
-				host.CapAdd = []string{"NET_ADMIN"} // for the packet filter
-				// A port chosen by the engine would change with each restart.
-				host.PortBindings = network.PortMap{port: {{HostIP: c.published.Addr(), HostPort: strconv.Itoa(int(c.published.Port()))}}}
-			},
-			EndpointSettingsModifier: func(settings map[string]*network.EndpointSettings) {
-				settings[n.network].IPAMConfig = &network.EndpointIPAMConfig{IPv4Address: c.inside.Addr()}
-			},
+			Hostname:     c.spec.Name,
+			User:         nobody,
+			Env:          slices.Concat([]string{"HOME=" + nodeDir}, launch.Env, files),
+			Volumes:      map[string]struct{}{volumeDir: {}},
+			ExposedPorts: network.PortSet{port: {}},
 		},
+		HostConfig: &container.HostConfig{
+			CapAdd:      []string{"NET_ADMIN"}, // for the packet filter
+			NetworkMode: container.NetworkMode(n.network),
+			// A port chosen by the engine would change with each restart.
+			PortBindings: network.PortMap{port: {{HostIP: c.published.Addr(), HostPort: strconv.Itoa(int(c.published.Port()))}}},
+		},
+		NetworkingConfig: &network.NetworkingConfig{EndpointsConfig: map[string]*network.EndpointSettings{
+			n.network: {IPAMConfig: &network.EndpointIPAMConfig{IPv4Address: c.inside.Addr()}},
+		}},
 	})
+	if err == nil {
+		c.id = created.ID
+		_, err = n.engine.ContainerStart(ctx, c.id, client.ContainerStartOptions{})
+	}
 	if err != nil {
 		return fmt.Errorf("start %s from %s: %w", c.spec.Name, image, err)
 	}
-	c.container = created
 	n.watch(c)
 	return nil
 }
@@ -95,17 +99,11 @@ func (n *nodes) watch(c *node) {
 	c.doomed.Store(false)
 	n.watching.Go(func() {
 		defer close(ended)
-		wait := n.engine.ContainerWait(n.watchCtx, c.id(), client.ContainerWaitOptions{})
-		var cause error
-		select {
-		case result := <-wait.Result:
-			cause = fmt.Errorf("exit status %d", result.StatusCode)
-		case cause = <-wait.Error:
-		}
+		cause := cmp.Or(wait(n.watchCtx, n.engine, c.id), errors.New("exit status 0"))
 		if c.doomed.Load() || n.watchCtx.Err() != nil {
 			return
 		}
-		output, _ := n.output(n.watchCtx, c) // the cause is worth telling without it
+		output, _ := logs(n.watchCtx, n.engine, c.id) // the cause is worth telling without it
 		select {
 		case n.died <- cluster.Death(c.spec, cause, output):
 		default: // earlier deaths are still unread
@@ -113,22 +111,41 @@ func (n *nodes) watch(c *node) {
 	})
 }
 
-func (n *nodes) output(ctx context.Context, c *node) ([]byte, error) {
-	logs, err := n.engine.ContainerLogs(ctx, c.id(), client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true})
+// wait returns when the container has ended, with an error unless it succeeded.
+func wait(ctx context.Context, engine *client.Client, id string) error {
+	waiting := engine.ContainerWait(ctx, id, client.ContainerWaitOptions{})
+	select {
+	case result := <-waiting.Result:
+		if result.StatusCode != 0 {
+			return fmt.Errorf("exit status %d", result.StatusCode)
+		}
+		return nil
+	case err := <-waiting.Error:
+		return err
+	}
+}
+
+func logs(ctx context.Context, engine *client.Client, id string) ([]byte, error) {
+	stream, err := engine.ContainerLogs(ctx, id, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true})
 	if err != nil {
 		return nil, err
 	}
-	defer logs.Close()
+	defer stream.Close()
+	return merge(stream)
+}
+
+// merge reads the engine's stream of standard output and error as one text.
+func merge(stream io.Reader) ([]byte, error) {
 	var output bytes.Buffer
-	_, err = stdcopy.StdCopy(&output, &output, logs)
+	_, err := stdcopy.StdCopy(&output, &output, stream)
 	return output.Bytes(), err
 }
 
 func (n *nodes) saveLog(ctx context.Context, c *node) error {
-	if c.container == nil {
+	if c.id == "" {
 		return nil
 	}
-	output, err := n.output(ctx, c)
+	output, err := logs(ctx, n.engine, c.id)
 	if err != nil {
 		return fmt.Errorf("fetch the log of %s: %w", c.spec.Name, err)
 	}

@@ -1,22 +1,20 @@
-// Package docker runs nodes as containers, through testcontainers-go. The host
-// reaches them only through ports published on loopback.
+// Package docker runs nodes as containers. The host reaches them only through
+// ports published on loopback.
 package docker
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
+	"fmt"
 	"net/netip"
 	"sync"
 	"time"
 
 	"github.com/moby/moby/client"
-	"github.com/testcontainers/testcontainers-go"
 
 	"lockbench/cluster"
 	"lockbench/internal/freeport"
 	"lockbench/internal/parallel"
-	"lockbench/internal/scratch"
 )
 
 // Runtime is the docker runtime.
@@ -31,18 +29,32 @@ type Runtime struct {
 // Name is "docker".
 func (Runtime) Name() string { return "docker" }
 
-// Check says whether an engine answers.
-func (Runtime) Check(ctx context.Context, _ cluster.Software) error {
+// Check says whether an engine answers, and whether the server in the user's
+// Image is new enough.
+func (r Runtime) Check(ctx context.Context, software cluster.Software) error {
 	engine, err := connect(ctx)
 	if err != nil {
 		return err
 	}
-	return engine.Close()
+	defer engine.Close()
+	if r.Image == "" {
+		return nil
+	}
+	if err := pull(ctx, engine, r.Image); err != nil {
+		return err
+	}
+	_, err = software.CheckVersion(software.InImage, func(command []string) ([]byte, error) {
+		return runOnce(ctx, engine, r.Image, command)
+	})
+	if err != nil {
+		return fmt.Errorf("image %s: %w", r.Image, err)
+	}
+	return nil
 }
 
 // nodes is one running cluster.
 type nodes struct {
-	engine *testcontainers.DockerClient
+	engine *client.Client
 	// owner is the label of this cluster alone; it begins with scratch.Owner.
 	owner      string
 	network    string
@@ -62,25 +74,23 @@ const firstPort = 7001
 // Start launches a container for every node, on a network of their own.
 func (r Runtime) Start(ctx context.Context, service cluster.Service, topology cluster.Topology, options cluster.Options) (_ cluster.Nodes, err error) {
 	software := service.Software()
-	image, err := r.EnsureImage(ctx, software)
-	if err != nil {
-		return nil, err
-	}
 	engine, err := connect(ctx)
 	if err != nil {
 		return nil, err
 	}
+	image, err := r.ensureImage(ctx, engine, software)
+	if err != nil {
+		return nil, errors.Join(err, engine.Close())
+	}
 	sweepAbandoned(ctx, engine)
-	n := &nodes{engine: engine, owner: scratch.Owner() + "-" + rand.Text()[:8], died: make(chan error, len(topology.Nodes))}
+	n := &nodes{engine: engine, owner: newOwner(), died: make(chan error, len(topology.Nodes))}
 	n.watchCtx, n.stopWatch = context.WithCancel(context.Background())
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, n.Close())
 		}
 	}()
-	// The engine goes on with a request that was given up, and would create a
-	// container behind the sweep. So an interruption waits for the start.
-	starting, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Minute)
+	starting, cancel := uninterrupted(ctx)
 	defer cancel()
 
 	ip, err := n.createNetwork(starting)
@@ -109,23 +119,29 @@ func (r Runtime) Start(ctx context.Context, service cluster.Service, topology cl
 	})
 }
 
+// uninterrupted is for creating things. The engine goes on with a request that
+// was given up, and would create a container behind the sweep.
+func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), 5*time.Minute)
+}
+
 func (n *nodes) Addr(node int) cluster.Addr      { return n.containers[node].published }
 func (n *nodes) Announced(node int) cluster.Addr { return n.containers[node].inside }
 
 func (n *nodes) Pause(ctx context.Context, node int) error {
-	_, err := n.engine.ContainerPause(ctx, n.containers[node].id(), client.ContainerPauseOptions{})
+	_, err := n.engine.ContainerPause(ctx, n.containers[node].id, client.ContainerPauseOptions{})
 	return err
 }
 
 func (n *nodes) Resume(ctx context.Context, node int) error {
-	_, err := n.engine.ContainerUnpause(ctx, n.containers[node].id(), client.ContainerUnpauseOptions{})
+	_, err := n.engine.ContainerUnpause(ctx, n.containers[node].id, client.ContainerUnpauseOptions{})
 	return err
 }
 
 func (n *nodes) Kill(ctx context.Context, node int) error {
 	c := n.containers[node]
 	c.doomed.Store(true)
-	if _, err := n.engine.ContainerKill(ctx, c.id(), client.ContainerKillOptions{Signal: "KILL"}); err != nil {
+	if _, err := n.engine.ContainerKill(ctx, c.id, client.ContainerKillOptions{Signal: "KILL"}); err != nil {
 		return err
 	}
 	select {
@@ -138,7 +154,7 @@ func (n *nodes) Kill(ctx context.Context, node int) error {
 
 func (n *nodes) Restart(ctx context.Context, node int) error {
 	c := n.containers[node]
-	if _, err := n.engine.ContainerStart(ctx, c.id(), client.ContainerStartOptions{}); err != nil {
+	if _, err := n.engine.ContainerStart(ctx, c.id, client.ContainerStartOptions{}); err != nil {
 		return err
 	}
 	n.watch(c)

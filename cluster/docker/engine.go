@@ -1,19 +1,20 @@
 package docker
 
 import (
+	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
-	"log"
+	"net/netip"
+	"net/url"
 	"os"
-	"sync"
+	"os/exec"
+	"strings"
 	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/moby/moby/client"
-	"github.com/testcontainers/testcontainers-go"
-	tclog "github.com/testcontainers/testcontainers-go/log"
 
 	"lockbench/internal/parallel"
 	"lockbench/internal/scratch"
@@ -22,43 +23,73 @@ import (
 // ownerLabel marks every container and network with the process that made it.
 const ownerLabel = "lockbench.owner"
 
-var silenceLibrary = sync.OnceFunc(func() { tclog.SetDefault(log.New(io.Discard, "", 0)) })
+// newOwner returns a label of its own for containers that go together.
+func newOwner() string { return scratch.Owner() + "-" + rand.Text()[:8] }
 
-// connect returns a client of an engine that answers.
-func connect(ctx context.Context) (engine *testcontainers.DockerClient, err error) {
+// connect returns a client of the engine that the docker command would use.
+func connect(ctx context.Context) (_ *client.Client, err error) {
 	defer func() {
-		// testcontainers panics where it finds no socket.
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%v", cause)
-		}
 		if err != nil {
-			err = fmt.Errorf("no Docker engine answers (%w); start it, point DOCKER_HOST at it, or use --runtime local", err)
+			err = fmt.Errorf("no Docker engine answers here (%w); start it, point DOCKER_HOST at it, or use --runtime local", err)
 		}
 	}()
-	// Its clean-up container would be pulled from a registry, get the engine's
-	// socket and publish a port. Labels and sweep do that job instead.
-	if err := os.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true"); err != nil {
-		return nil, err
-	}
-	silenceLibrary()
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	if engine, err = testcontainers.NewDockerClientWithOpts(ctx); err != nil {
+	host, err := engineHost(ctx)
+	if err != nil {
 		return nil, err
 	}
-	// testcontainers passes over a host that is down, and tries the usual ones.
-	if named := os.Getenv(client.EnvOverrideHost); named != "" && named != engine.DaemonHost() {
-		return nil, errors.Join(fmt.Errorf("DOCKER_HOST is %s", named), engine.Close())
+	if err := checkLocal(host); err != nil {
+		return nil, err
 	}
-	if _, err := engine.Ping(ctx, client.PingOptions{}); err != nil {
+	engine, err := client.New(client.WithTLSClientConfigFromEnv(), client.WithHost(host), client.WithAPIVersionFromEnv())
+	if err != nil {
+		return nil, err
+	}
+	if _, err := engine.Ping(ctx, client.PingOptions{NegotiateAPIVersion: true}); err != nil {
 		return nil, errors.Join(err, engine.Close())
 	}
 	return engine, nil
 }
 
+// engineHost is DOCKER_HOST, or else that of the current context. Contexts belong
+// to the docker command, so without it there are none.
+func engineHost(ctx context.Context) (string, error) {
+	if host := os.Getenv(client.EnvOverrideHost); host != "" {
+		return host, nil
+	}
+	var complaint bytes.Buffer
+	inspect := exec.CommandContext(ctx, "docker", "context", "inspect", "--format", "{{.Endpoints.docker.Host}}")
+	inspect.Stderr = &complaint
+	host, err := inspect.Output()
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return client.DefaultDockerHost, nil
+	case err != nil:
+		return "", fmt.Errorf("docker context inspect: %w: %s", err, bytes.TrimSpace(complaint.Bytes()))
+	}
+	return strings.TrimSpace(string(host)), nil
+}
+
+// checkLocal refuses another machine's engine, whose loopback is out of reach.
+func checkLocal(host string) error {
+	if strings.HasPrefix(host, "unix://") {
+		return nil
+	}
+	address, err := url.Parse(host)
+	if err != nil {
+		return errors.Unwrap(err) // without the address, which may hold a password
+	}
+	ip, _ := netip.ParseAddr(address.Hostname())
+	if address.Scheme == "tcp" && (address.Hostname() == "localhost" || ip.IsLoopback() || ip.IsUnspecified()) {
+		return nil
+	}
+	return fmt.Errorf("%s is neither a Unix socket nor a port on loopback", address.Redacted())
+}
+
 // sweep removes the containers, volumes and networks whose label matches.
 // Going by label also finds one whose creation was interrupted.
-func sweep(ctx context.Context, engine *testcontainers.DockerClient, matches func(owner string) bool) error {
+func sweep(ctx context.Context, engine *client.Client, matches func(owner string) bool) error {
 	labelled := client.Filters{}.Add("label", ownerLabel)
 	containers, err := engine.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: labelled})
 	if err != nil {
@@ -83,7 +114,7 @@ func sweep(ctx context.Context, engine *testcontainers.DockerClient, matches fun
 
 // sweepAbandoned removes what killed runs left. It can fail only because
 // another run is doing the same, which is no reason to stop this one.
-func sweepAbandoned(ctx context.Context, engine *testcontainers.DockerClient) {
+func sweepAbandoned(ctx context.Context, engine *client.Client) {
 	_ = sweep(ctx, engine, scratch.Abandoned)
 }
 

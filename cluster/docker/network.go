@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/netip"
 	"regexp"
 	"strings"
 
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
-	"github.com/testcontainers/testcontainers-go/exec"
 
 	"lockbench/cluster"
 	"lockbench/internal/parallel"
@@ -57,7 +55,7 @@ func (n *nodes) Partition(ctx context.Context, edges []cluster.Edge) error {
 		senders[receiver] = append(senders[receiver], n.containers[edge.From].inside.Addr().String())
 	}
 	return parallel.Each(n.filtered, func(i int) error {
-		_, err := nft(ctx, n.filtered[i], "add table ip lockbench; add chain ip lockbench input { type filter hook input priority 0; }; "+
+		_, err := n.nft(ctx, n.filtered[i], "add table ip lockbench; add chain ip lockbench input { type filter hook input priority 0; }; "+
 			"add rule ip lockbench input ip saddr { "+strings.Join(senders[n.filtered[i]], ", ")+" } counter drop")
 		return err
 	})
@@ -69,21 +67,17 @@ func (n *nodes) Heal(ctx context.Context) (bool, error) {
 	filtered, listings := n.filtered, make([]string, len(n.filtered))
 	n.filtered = nil
 	err := parallel.Each(filtered, func(i int) (err error) {
-		listings[i], err = nft(ctx, filtered[i], "list table ip lockbench")
-		_, deleteErr := nft(ctx, filtered[i], "delete table ip lockbench")
+		listings[i], err = n.nft(ctx, filtered[i], "list table ip lockbench")
+		_, deleteErr := n.nft(ctx, filtered[i], "delete table ip lockbench")
 		return errors.Join(err, deleteErr)
 	})
 	return dropped.MatchString(strings.Join(listings, "")), err
 }
 
-func nft(ctx context.Context, c *node, commands string) (string, error) {
-	code, stream, err := c.container.Exec(ctx, []string{"nft", commands}, exec.WithUser("0"), exec.Multiplexed())
+func (n *nodes) nft(ctx context.Context, c *node, commands string) (string, error) {
+	output, err := runInside(ctx, n.engine, c.id, []string{"nft", commands})
 	if err != nil {
 		return "", fmt.Errorf("run nft in %s: %w", c.spec.Name, err)
 	}
-	output, err := io.ReadAll(stream)
-	if code != 0 {
-		err = errors.Join(err, fmt.Errorf("nft in %s exited with %d: %s", c.spec.Name, code, output))
-	}
-	return string(output), err
+	return string(output), nil
 }

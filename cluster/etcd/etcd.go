@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ import (
 // Service is a cluster of 1, 3 or 5 nodes.
 type Service struct{}
 
+// anyArch lets 3.4 run on arm64.
+const anyArch = "ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH
+
 // Software is the etcd on PATH.
 func (Service) Software() cluster.Software {
 	return cluster.Software{
@@ -26,6 +30,11 @@ func (Service) Software() cluster.Software {
 			return cluster.Programs{"etcd": server}, err
 		},
 		InImage: cluster.Programs{"etcd": "etcd"},
+		Least:   cluster.Least{"etcd": "3.4"}, // for --logger and --pre-vote
+		Version: cluster.VersionQuery{
+			Command:  func(p cluster.Programs) []string { return []string{"env", anyArch, p["etcd"], "--version"} },
+			Products: map[string]*regexp.Regexp{"etcd": regexp.MustCompile(`etcd Version: (\S+)`)},
+		},
 	}
 }
 
@@ -81,6 +90,6 @@ func (Service) Launch(at cluster.Placement) (cluster.Launch, error) {
 		// New nodes that start together wait a second for each other's member list.
 		Prepare: []string{"sleep", fmt.Sprint(float64(at.Index) / 10)},
 		Command: command,
-		Env:     []string{"ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH}, // 3.4 needs it on arm64
+		Env:     []string{anyArch},
 	}, nil
 }

@@ -4,10 +4,8 @@ package local
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -23,21 +21,6 @@ type Runtime struct{}
 
 // Name is "local".
 func (Runtime) Name() string { return "local" }
-
-// Check says whether the software is installed.
-func (Runtime) Check(_ context.Context, software cluster.Software) error {
-	_, err := locate(software)
-	return err
-}
-
-func locate(software cluster.Software) (cluster.Programs, error) {
-	programs, err := software.Locate()
-	if err != nil {
-		return nil, fmt.Errorf("%s is not installed: %w; install it (on Debian: apt-get install %s) or use --runtime docker",
-			software.Backend, err, strings.Join(software.Packages, " "))
-	}
-	return programs, nil
-}
 
 // nodes is one running cluster.
 type nodes struct {

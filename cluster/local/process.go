@@ -92,7 +92,7 @@ func (p *process) run(command []string, onEnd func(*incarnation)) (*incarnation,
 		return nil, err
 	}
 	defer log.Close()
-	cmd := p.command(command)
+	cmd := nodeCommand(p.dir, command, p.launch.Env)
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start %s: %w", p.node.Name, err)
@@ -107,11 +107,11 @@ func (p *process) run(command []string, onEnd func(*incarnation)) (*incarnation,
 	return run, nil
 }
 
-func (p *process) command(command []string) *exec.Cmd {
+func nodeCommand(dir string, command, env []string) *exec.Cmd {
 	cmd := child.Command(command[0], command[1:]...)
-	cmd.Dir = p.dir
+	cmd.Dir = dir
 	// The user's PGPORT or ETCD_NAME must not reach a server of ours.
-	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.dir}, p.launch.Env...)
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}, env...)
 	if os.Geteuid() == 0 {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
 	}

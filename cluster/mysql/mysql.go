@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os/exec"
-	"path"
+	"regexp"
 	"slices"
 	"time"
 
@@ -22,7 +22,19 @@ var debian = cluster.Programs{"mariadbd": "/usr/sbin/mariadbd", "mariadb-install
 
 // Software is the server on PATH, or else Debian's, which only root has there.
 func (Service) Software() cluster.Software {
-	return cluster.Software{Backend: "mysql", Packages: []string{"mariadb-server"}, Locate: locate, InImage: maps.Clone(debian)}
+	return cluster.Software{
+		Backend:  "mysql",
+		Packages: []string{"mariadb-server"},
+		Locate:   locate,
+		InImage:  maps.Clone(debian),
+		// On older servers, GET_LOCK releases the lock that the session has. Those
+		// that Launch cannot run have no program called mariadbd.
+		Least: cluster.Least{"MariaDB": "10.0.2", "MySQL": "5.7"},
+		Version: cluster.VersionQuery{
+			Command:  func(p cluster.Programs) []string { return []string{p["mariadbd"], "--no-defaults", "--version"} },
+			Products: map[string]*regexp.Regexp{"MariaDB": regexp.MustCompile(`Ver ([\d.]+)\S*-MariaDB`)},
+		},
+	}
 }
 
 func locate() (cluster.Programs, error) {
@@ -67,20 +79,22 @@ func (Service) Topology(nodes int) (cluster.Topology, error) {
 const setup = "CREATE DATABASE IF NOT EXISTS `%[1]s`;\nGRANT ALL ON `%[1]s`.* TO '%[2]s'@'%%' IDENTIFIED BY '%[3]s';\n"
 
 // Launch reads no option file, and gives the server a temporary folder of its
-// own: at its start it deletes the temporary tables that it finds there.
+// own: at its start it deletes the temporary tables that it finds there. Paths
+// are relative, to the data folder once the server has entered it: the installer
+// mangles some characters, and TMPDIR is a list.
 func (Service) Launch(at cluster.Placement) (cluster.Launch, error) {
 	client, access := at.Listen["client"], at.Topology.Access
-	options := []string{"--no-defaults", "--datadir=" + path.Join(at.Dir, "data"), "--skip-name-resolve"}
+	options := []string{"--no-defaults", "--datadir=./data", "--skip-name-resolve"}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		options = append(options, "--"+name+"="+settings[name])
 	}
 	return cluster.Launch{
 		Files:   map[string]string{"setup.sql": fmt.Sprintf(setup, access.Database, access.Username, access.Password)},
-		Env:     []string{"TMPDIR=" + at.Dir},
+		Env:     []string{"TMPDIR=."},
 		Prepare: slices.Concat([]string{at.Programs["mariadb-install-db"]}, options, []string{"--skip-test-db", "--debug-no-sync"}),
 		Command: slices.Concat([]string{at.Programs["mariadbd"]}, options, []string{
 			"--bind-address=" + client.Addr().String(), fmt.Sprint("--port=", client.Port()), "--socket=",
-			"--init-file=" + path.Join(at.Dir, "setup.sql"), "--log-warnings=1",
+			"--init-file=../setup.sql", "--log-warnings=1",
 		}),
 	}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"syscall"
 
@@ -22,13 +23,31 @@ func (Service) Software() cluster.Software {
 		Backend:  "postgres",
 		Packages: []string{"postgresql"},
 		Locate:   locate,
-		InImage:  cluster.Programs{"bin": "/usr/lib/postgresql/15/bin"},
+		InImage:  cluster.Programs{"bin": ""},       // see findBin
+		Least:    cluster.Least{"PostgreSQL": "14"}, // for idle_session_timeout, which is the recipes' lease
+		Version: cluster.VersionQuery{
+			Command:  func(p cluster.Programs) []string { return shell(p, `exec "$bin/postgres" --version`) },
+			Products: map[string]*regexp.Regexp{"PostgreSQL": regexp.MustCompile(`\(PostgreSQL\) (\S+)`)},
+		},
 	}
+}
+
+// debianBins matches a folder for each major version, the newest last.
+const debianBins = "/usr/lib/postgresql/[1-9][0-9]/bin"
+
+// findBin picks the newest server in an image, where only the node itself can look.
+const findBin = `bin=$1; shift
+[ -n "$bin" ] || for server in ` + debianBins + `/postgres; do bin=${server%/*}; done
+`
+
+// shell runs a script that finds the server's programs in $bin.
+func shell(programs cluster.Programs, script string, args ...string) []string {
+	return append([]string{"sh", "-ec", findBin + script, "sh", programs["bin"]}, args...)
 }
 
 func locate() (cluster.Programs, error) {
 	server, err := exec.LookPath("postgres")
-	if debian, _ := filepath.Glob("/usr/lib/postgresql/[1-9][0-9]/bin/postgres"); err != nil && len(debian) > 0 {
+	if debian, _ := filepath.Glob(debianBins + "/postgres"); err != nil && len(debian) > 0 {
 		server, err = slices.Max(debian), nil
 	}
 	if err != nil {
@@ -63,25 +82,25 @@ func (Service) Topology(nodes int) (cluster.Topology, error) {
 
 // prepare does not sync the new files: a kill leaves the page cache whole. The
 // md5 method spares a thousand clients the key stretching of SCRAM.
-const prepare = `"$0/initdb" -D data --username "$1" --pwfile password --auth md5 --no-locale --encoding UTF8 --no-sync --no-instructions
+const prepare = `"$bin/initdb" -D data --username "$1" --pwfile password --auth md5 --no-locale --encoding UTF8 --no-sync --no-instructions
 echo 'host all all all md5' > data/pg_hba.conf
-echo 'CREATE EXTENSION pg_stat_statements' | "$0/postgres" --single -F -D data -c exit_on_error=on postgres`
+echo 'CREATE EXTENSION pg_stat_statements' | "$bin/postgres" --single -F -D data -c exit_on_error=on postgres`
 
 // Launch keeps shared memory in the node's folder where it can, so that it goes
 // with the folder.
 func (Service) Launch(at cluster.Placement) (cluster.Launch, error) {
-	bin, client, access := at.Programs["bin"], at.Listen["client"], at.Topology.Access
-	command := []string{
-		bin + "/postgres", "-D", "data", "-h", client.Addr().String(), "-p", fmt.Sprint(client.Port()),
+	client, access := at.Listen["client"], at.Topology.Access
+	options := []string{
+		"-D", "data", "-h", client.Addr().String(), "-p", fmt.Sprint(client.Port()),
 		"--unix_socket_directories=", "--dynamic_shared_memory_type=mmap",
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		command = append(command, "--"+name+"="+settings[name])
+		options = append(options, "--"+name+"="+settings[name])
 	}
 	return cluster.Launch{
 		Files:   map[string]string{"password": access.Password},
-		Prepare: []string{"sh", "-ec", prepare, bin, access.Username},
-		Command: command,
+		Prepare: shell(at.Programs, prepare, access.Username),
+		Command: shell(at.Programs, `exec "$bin/postgres" "$@"`, options...),
 		Quit:    syscall.SIGQUIT,
 	}, nil
 }

@@ -1,61 +1,80 @@
 package redis
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"strconv"
 	"strings"
 
 	goredis "github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
 
 	"lockbench/cluster"
 )
 
-// options reach one node and try nothing twice.
-func options(at cluster.Endpoint) *goredis.UniversalOptions {
-	logging.Disable() // go-redis has one logger for the process, and nodes are down on purpose
-	return &goredis.UniversalOptions{
-		Addrs:    []string{at.Addr},
+// connected gives use a client of one connection to a node, which tries nothing
+// twice. It is dialled here, as go-redis would tell its logger of a failure:
+// nodes are down on purpose, and that logger belongs to the whole process.
+func connected[C io.Closer](ctx context.Context, at cluster.Endpoint, open func(*goredis.Options) C, use func(C) error) error {
+	conn, err := at.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	// go-redis does not interrupt a read when a context is cancelled.
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	client := open(&goredis.Options{
+		Addr:     at.Addr,
+		Dialer:   func(context.Context, string, string) (net.Conn, error) { return conn, nil },
 		Username: at.Access.Username, Password: at.Access.Password,
-		SentinelUsername: at.Access.Username, SentinelPassword: at.Access.Password,
-		TLSConfig: at.TLS,
-		Protocol:  2, DisableIdentity: true,
-		MaxRetries: -1, DialerRetries: 1, ContextTimeoutEnabled: true,
-	}
-}
-
-// own ties a client to a context, since go-redis does not interrupt a read when
-// one is cancelled. The result closes the client.
-func own(ctx context.Context, client io.Closer) func() {
-	stop := context.AfterFunc(ctx, func() { _ = client.Close() })
-	return func() {
-		stop()
-		_ = client.Close()
-	}
+		Protocol: 2, DisableIdentity: true,
+		MaxRetries: -1, ContextTimeoutEnabled: true,
+	})
+	defer client.Close()
+	return use(client)
 }
 
 // info holds the fields of an INFO reply.
 type info map[string]string
 
 func readInfo(ctx context.Context, at cluster.Endpoint) (info, error) {
-	client := goredis.NewClient(options(at).Simple())
-	defer own(ctx, client)()
-	text, err := client.Info(ctx, "all").Result()
+	var text string
+	err := connected(ctx, at, goredis.NewClient, func(client *goredis.Client) (err error) {
+		text, err = client.Info(ctx, "all").Result()
+		return err
+	})
 	if err != nil {
 		return nil, fmt.Errorf("ask %s for INFO: %w", at.Addr, err)
 	}
+	return parseInfo(text), nil
+}
+
+func parseInfo(text string) info {
 	fields := info{}
 	for line := range strings.Lines(text) {
 		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
 			fields[name] = value
 		}
 	}
-	return fields, nil
+	return fields
 }
 
-func (i info) isSentinel() bool { return i["redis_mode"] == "sentinel" }
+// isSentinel reads either name of the field: server_mode is Valkey's.
+func (i info) isSentinel() bool { return cmp.Or(i["redis_mode"], i["server_mode"]) == "sentinel" }
+
+// version passes over Valkey's redis_version, which is always that of the fork.
+func (i info) version() string {
+	switch {
+	case i["valkey_version"] != "":
+		return "Valkey " + i["valkey_version"]
+	case i["redis_version"] != "":
+		return "Redis " + i["redis_version"]
+	default:
+		return ""
+	}
+}
 
 // number is a numeric field, or 0 if there is none.
 func (i info) number(name string) int64 {

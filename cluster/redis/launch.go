@@ -25,6 +25,10 @@ exec "$server" "$config" --sentinel`
 
 // Launch configures a data node or a Sentinel. The first node starts as primary.
 func (s Service) Launch(p cluster.Placement) (cluster.Launch, error) {
+	// It would find no file, and run with its defaults: on port 6379 of every interface.
+	if strings.ContainsAny(p.Dir, "*?[") {
+		return cluster.Launch{}, fmt.Errorf("redis takes the path %s for a pattern; set TMPDIR to a folder without *, ? or [", p.Dir)
+	}
 	listen := p.Listen[port]
 	var c config
 	c.set("bind", listen.Addr())

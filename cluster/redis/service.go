@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -43,6 +44,14 @@ func (Service) Software() cluster.Software {
 		Packages: []string{"redis-server"},
 		Locate:   locate,
 		InImage:  cluster.Programs{serverProgram: "/usr/bin/redis-server", cliProgram: "/usr/bin/redis-cli"},
+		Least:    cluster.Least{"Redis": "6.2"}, // for SET with GET, which every Valkey has
+		Version: cluster.VersionQuery{
+			Command: func(p cluster.Programs) []string { return []string{p[serverProgram], "--version"} },
+			Products: map[string]*regexp.Regexp{
+				"Redis":  regexp.MustCompile(`(?m)^Redis server v=(\S+)`),
+				"Valkey": regexp.MustCompile(`(?m)^(?:Valkey server|Server) v=(\S+)`),
+			},
+		},
 	}
 }
 
@@ -92,6 +101,7 @@ func (s Service) Topology(nodes int) (cluster.Topology, error) {
 	t.Settings["down-after-milliseconds"] = strconv.FormatInt(downAfter.Milliseconds(), 10)
 	t.Failover = 3 * downAfter
 	t.Access.Sentinel = primaryName
+	t.Least = cluster.Least{"Redis": "7.0"} // for SENTINEL DEBUG
 	return t, nil
 }
 

@@ -204,3 +204,13 @@ func TestSweepSparesAllOtherKeys(t *testing.T) {
 		t.Errorf("got %v, want %v", left, spared)
 	}
 }
+
+func TestAFolderThatRedisWouldTakeForAPatternIsRefused(t *testing.T) {
+	topology, err := redis.Service{}.Topology(0)
+	must(t, err)
+	for dir, refused := range map[string]bool{"/tmp/job 1": false, "/tmp/job[1]": true} {
+		if _, err := (redis.Service{}).Launch(cluster.Placement{Topology: topology, Dir: dir}); (err != nil) != refused {
+			t.Errorf("%s: got %v", dir, err)
+		}
+	}
+}

@@ -18,7 +18,9 @@ func (s Service) Status(ctx context.Context, at cluster.Endpoint) (cluster.Statu
 	switch {
 	case err != nil:
 	case fields.isSentinel():
-		err = checkSentinel(ctx, at)
+		err = connected(ctx, at, goredis.NewSentinelClient, func(sentinel *goredis.SentinelClient) error {
+			return checkSentinel(ctx, at, sentinel)
+		})
 	case fields["loading"] == "1":
 		err = errors.New("still loading its data")
 	case fields["role"] == "slave" && fields["master_link_status"] != "up":
@@ -31,16 +33,14 @@ func (s Service) Status(ctx context.Context, at cluster.Endpoint) (cluster.Statu
 	if err != nil {
 		return cluster.Status{}, err
 	}
-	return cluster.Status{Leader: fields["role"] == "master" && !s.Independent, Version: fields["redis_version"]}, nil
+	return cluster.Status{Leader: fields["role"] == "master" && !s.Independent, Version: fields.version()}, nil
 }
 
-func checkSentinel(ctx context.Context, at cluster.Endpoint) error {
+func checkSentinel(ctx context.Context, at cluster.Endpoint, sentinel *goredis.SentinelClient) error {
 	name := at.Access.Sentinel
 	if name == "" {
 		return fmt.Errorf("%s is a Sentinel, and the name of its primary was not given", at.Addr)
 	}
-	sentinel := goredis.NewSentinelClient(options(at).Simple())
-	defer own(ctx, sentinel)()
 	primary, err := sentinel.Master(ctx, name).Result()
 	if err != nil {
 		return fmt.Errorf("ask the Sentinel about %q: %w", name, err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"regexp"
 	"strconv"
 
@@ -22,27 +23,46 @@ func (Service) Sweep(ctx context.Context, at cluster.Endpoint, prefix string) er
 	if prefix == "" {
 		return errors.New("an empty prefix would sweep keys that are not ours")
 	}
-	opts := options(at)
-	opts.MasterName = at.Access.Sentinel
-	var err error
-	if opts.DB, err = strconv.Atoi(cmp.Or(at.Access.Database, "0")); err != nil || opts.DB < 0 {
+	db, err := strconv.Atoi(cmp.Or(at.Access.Database, "0"))
+	if err != nil || db < 0 {
 		return fmt.Errorf("a Redis database is a number from 0, not %q", at.Access.Database)
 	}
-	client := goredis.NewUniversalClient(opts)
-	defer own(ctx, client)()
-
+	if at.Access.Sentinel != "" {
+		if at.Addr, err = primaryOf(ctx, at); err != nil {
+			return fmt.Errorf("ask the Sentinel about %q: %w", at.Access.Sentinel, err)
+		}
+	}
+	open := func(options *goredis.Options) *goredis.Client {
+		options.DB = db
+		return goredis.NewClient(options)
+	}
 	pattern := globSyntax.ReplaceAllString(prefix, `\$0`) + "[^A-Za-z0-9_]*"
+	if err := connected(ctx, at, open, func(client *goredis.Client) error { return deleteAll(ctx, client, pattern) }); err != nil {
+		return fmt.Errorf("sweep %q from %s: %w", prefix, at.Addr, err)
+	}
+	return nil
+}
+
+func primaryOf(ctx context.Context, at cluster.Endpoint) (addr string, err error) {
+	err = connected(ctx, at, goredis.NewSentinelClient, func(sentinel *goredis.SentinelClient) error {
+		hostPort, err := sentinel.GetMasterAddrByName(ctx, at.Access.Sentinel).Result()
+		if len(hostPort) == 2 {
+			addr = net.JoinHostPort(hostPort[0], hostPort[1])
+		}
+		return err
+	})
+	return addr, err
+}
+
+func deleteAll(ctx context.Context, client *goredis.Client, pattern string) (err error) {
 	for cursor := uint64(0); ; {
 		var keys []string
 		keys, cursor, err = client.Scan(ctx, cursor, pattern, 1000).Result()
 		if len(keys) > 0 {
 			err = client.Del(ctx, keys...).Err()
 		}
-		if err != nil {
-			return fmt.Errorf("sweep %q from %s: %w", prefix, at.Addr, err)
-		}
-		if cursor == 0 {
-			return nil
+		if err != nil || cursor == 0 {
+			return err
 		}
 	}
 }

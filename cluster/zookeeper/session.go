@@ -33,7 +33,7 @@ type closeRequest struct{ Length, Xid, Op int32 }
 
 // EffectiveLease asks a server, since each clamps sessions to its own range.
 func (Service) EffectiveLease(ctx context.Context, at cluster.Endpoint, asked time.Duration) (time.Duration, error) {
-	conn, err := dial(ctx, at)
+	conn, err := at.Dial(ctx)
 	if err != nil {
 		return 0, noSession(at.Addr, err)
 	}
@@ -70,7 +70,7 @@ func noSession(addr string, err error) error {
 // Sweep deletes the tree at /prefix, below the chroot.
 func (Service) Sweep(ctx context.Context, at cluster.Endpoint, prefix string) error {
 	conn, _, err := zk.Connect([]string{at.Addr}, 10*time.Second, zk.WithLogger(silent{}),
-		zk.WithDialer(func(string, string, time.Duration) (net.Conn, error) { return dial(ctx, at) }))
+		zk.WithDialer(func(string, string, time.Duration) (net.Conn, error) { return at.Dial(ctx) }))
 	if err != nil {
 		return err
 	}

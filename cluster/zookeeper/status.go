@@ -2,10 +2,8 @@ package zookeeper
 
 import (
 	"context"
-	"crypto/tls"
 	"fmt"
 	"io"
-	"net"
 	"strconv"
 	"strings"
 
@@ -50,7 +48,7 @@ func (Service) Counters(ctx context.Context, at cluster.Endpoint) (cluster.Count
 // ask sends a four-letter command and splits the lines of the answer. A server
 // that is not serving, or does not allow the command, answers with a sentence.
 func ask(ctx context.Context, at cluster.Endpoint, command, separator, expected string) (map[string]string, error) {
-	conn, err := dial(ctx, at)
+	conn, err := at.Dial(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -72,11 +70,4 @@ func ask(ctx context.Context, at cluster.Endpoint, command, separator, expected 
 		return nil, fmt.Errorf("%s was answered with %.100q", command, strings.TrimSpace(string(answer)))
 	}
 	return fields, nil
-}
-
-func dial(ctx context.Context, at cluster.Endpoint) (net.Conn, error) {
-	if at.TLS != nil {
-		return (&tls.Dialer{Config: at.TLS}).DialContext(ctx, "tcp", at.Addr)
-	}
-	return (&net.Dialer{}).DialContext(ctx, "tcp", at.Addr)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,13 @@ func (Service) Software() cluster.Software {
 		Packages: []string{"zookeeper", "libslf4j-java"},
 		Locate:   locate,
 		InImage:  cluster.Programs{"java": "java", "classpath": debianClasspath},
+		// Container nodes have their final form since then, and an older election
+		// greets in a way that Reintroduce does not know.
+		Least: cluster.Least{"ZooKeeper": "3.5.3"},
+		Version: cluster.VersionQuery{
+			Command:  func(p cluster.Programs) []string { return java(p, "org.apache.zookeeper.Version") },
+			Products: map[string]*regexp.Regexp{"ZooKeeper": regexp.MustCompile(`(?m)^(\d+\.\d+\.\d+)`)},
+		},
 	}
 }
 
@@ -68,6 +76,29 @@ var jvmFlags = []string{
 	"-Xmx512m", "-Xmn16m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:CompileThresholdScaling=0.25", "-XX:-UsePerfData",
 }
 
+// java sets a locale, without which it can open no path that has an accent.
+func java(programs cluster.Programs, args ...string) []string {
+	return slices.Concat([]string{"env", "LC_CTYPE=C.UTF-8", programs["java"]}, jvmFlags, []string{"-cp", programs["classpath"]}, args)
+}
+
+// An Apache release logs through Logback, or before 3.8 through Log4j. Left to
+// themselves, the one logs every request and the other nothing. These make both
+// log as Debian's package does.
+const (
+	logback = `<configuration>
+  <appender name="out" class="ch.qos.logback.core.ConsoleAppender">
+    <encoder><pattern>%relative [%thread] %level %logger - %message%n</pattern></encoder>
+  </appender>
+  <root level="INFO"><appender-ref ref="out"/></root>
+</configuration>
+`
+	log4j = `log4j.rootLogger=INFO, out
+log4j.appender.out=org.apache.log4j.ConsoleAppender
+log4j.appender.out.layout=org.apache.log4j.PatternLayout
+log4j.appender.out.layout.ConversionPattern=%r [%t] %p %c - %m%n
+`
+)
+
 // Topology is a majority quorum.
 func (Service) Topology(nodes int) (cluster.Topology, error) {
 	if nodes == 0 {
@@ -95,7 +126,7 @@ func (Service) Launch(at cluster.Placement) (cluster.Launch, error) {
 		fmt.Fprintf(&config, "%s=%s\n", name, settings[name])
 	}
 	client := at.Listen["client"]
-	fmt.Fprintf(&config, "dataDir=%s\nclientPortAddress=%s\nclientPort=%d\n", at.Dir, client.Addr(), client.Port())
+	fmt.Fprintf(&config, "dataDir=./data\nclientPortAddress=%s\nclientPort=%d\n", client.Addr(), client.Port())
 	config.WriteString("admin.enableServer=false\n4lw.commands.whitelist=mntr,srvr\nclientPortListenBacklog=4096\n")
 	for i, ports := range at.Peers {
 		if i == at.Index {
@@ -104,11 +135,12 @@ func (Service) Launch(at cluster.Placement) (cluster.Launch, error) {
 		fmt.Fprintf(&config, "server.%d=%s:%d\n", i+1, ports["quorum"], ports["election"].Port())
 	}
 	return cluster.Launch{
-		Files: map[string]string{"zoo.cfg": config.String(), "myid": strconv.Itoa(at.Index + 1)},
-		Command: slices.Concat([]string{at.Programs["java"]}, jvmFlags, []string{
-			"-Djava.net.preferIPv4Stack=true", "-Dzookeeper.jmx.log4j.disable=true",
-			"-Dorg.slf4j.simpleLogger.showDateTime=true",
-			"-cp", at.Programs["classpath"], "org.apache.zookeeper.server.quorum.QuorumPeerMain", "./zoo.cfg",
-		}),
+		Files: map[string]string{
+			"zoo.cfg": config.String(), "data/myid": strconv.Itoa(at.Index + 1), "logback.xml": logback, "log4j.properties": log4j,
+		},
+		Command: java(at.Programs,
+			"-Djava.net.preferIPv4Stack=true", "-Dzookeeper.jmx.log4j.disable=true", "-Dorg.slf4j.simpleLogger.showDateTime=true",
+			"-Dlogback.configurationFile=logback.xml", "-Dlog4j.configuration=file:log4j.properties",
+			"org.apache.zookeeper.server.quorum.QuorumPeerMain", "./zoo.cfg"),
 	}, nil
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -23,19 +24,20 @@ func doctorCommand(c *console) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
 			table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
-			tell := func(what string, lacks error) bool {
+			tell := func(what, version string, lacks error) bool {
 				if lacks != nil {
 					fmt.Fprintf(table, "%s\tmissing: %v\n", what, lacks)
 				} else {
-					fmt.Fprintf(table, "%s\tready\n", what)
+					fmt.Fprintf(table, "%s\t%s\n", what, strings.TrimSpace("ready  "+version))
 				}
 				return lacks == nil
 			}
 			engine := docker.Runtime{OnBuild: func(image string) { fmt.Fprintln(c.err, "Building", image) }}
-			usable := tell("docker runtime", engine.Check(ctx, cluster.Software{}))
+			usable := tell("docker runtime", "", engine.Check(ctx, cluster.Software{}))
 			for _, service := range catalog.Services() {
 				software := service.Software()
-				usable = tell("local "+software.Backend, local.Runtime{}.Check(ctx, software)) || usable
+				version, lacks := local.Runtime{}.Version(ctx, software)
+				usable = tell("local "+software.Backend, version, lacks) || usable
 				if build {
 					if _, err := engine.EnsureImage(ctx, software); err != nil {
 						return err
@@ -44,7 +46,7 @@ func doctorCommand(c *console) *cobra.Command {
 			}
 			for _, recipe := range catalog.Recipes() {
 				if recipe.Driver != nil {
-					tell(recipe.Name+" driver", recipe.Driver.Check(ctx))
+					tell(recipe.Name+" driver", "", recipe.Driver.Check(ctx))
 				}
 			}
 			if err := table.Flush(); err != nil || usable {

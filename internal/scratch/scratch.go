@@ -43,14 +43,19 @@ func host() uint32 {
 // Dir makes a temporary folder, which the caller removes. It first removes the
 // folders of runs that were killed, and any server still running in them.
 func Dir() (string, error) {
-	dirs, _ := filepath.Glob(filepath.Join(os.TempDir(), prefix+"*")) // the pattern is well formed
-	for _, dir := range dirs {
-		if Abandoned(strings.TrimPrefix(filepath.Base(dir), prefix)) && ours(dir) {
+	temp, err := filepath.Abs(os.TempDir()) // its users run in other folders
+	if err != nil {
+		return "", err
+	}
+	entries, _ := os.ReadDir(temp) // it need not be readable
+	for _, entry := range entries {
+		dir := filepath.Join(temp, entry.Name())
+		if owner, marked := strings.CutPrefix(entry.Name(), prefix); marked && Abandoned(owner) && ours(dir) {
 			killWithin(dir)
 			_ = os.RemoveAll(dir) // another run may be at it too
 		}
 	}
-	return os.MkdirTemp("", prefix+Owner()+"-")
+	return os.MkdirTemp(temp, prefix+Owner()+"-")
 }
 
 // ours refuses links and other users' folders, which anyone can plant in /tmp.

@@ -104,6 +104,24 @@ func Config(c *cluster.Cluster, lease time.Duration) lock.Config {
 	}
 }
 
+// TempDir is t.TempDir for what servers use: they may run as another user.
+func TempDir(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "testbed-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := os.RemoveAll(dir); err != nil {
+			t.Error(err)
+		}
+	})
+	if err := os.Chmod(dir, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
 // Eventually fails the test unless the condition comes true within a minute.
 func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
