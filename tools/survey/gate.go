@@ -65,7 +65,7 @@ func (s *survey) gate(ctx context.Context, log io.Writer, comparisons int, args 
 	for i := range comparisons {
 		dir := filepath.Join(s.out, "gate-"+strconv.Itoa(i+1))
 		run := []string{"run", "--quiet", "--repeat", "6", "--duration", "2s", "--out", dir}
-		if _, err := s.execute(ctx, append(run, args...)...); err != nil {
+		if err := s.execute(ctx, append(run, args...)...); err != nil {
 			return err
 		}
 		if err := t.judge(log, dir); err != nil {

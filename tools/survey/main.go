@@ -92,8 +92,8 @@ type outcome struct {
 	took time.Duration
 }
 
-// execute runs bench and returns its exit code, which is not 2.
-func (s *survey) execute(ctx context.Context, args ...string) (int, error) {
+// execute runs bench and returns an error unless it reached a verdict.
+func (s *survey) execute(ctx context.Context, args ...string) error {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, s.bench, args...)
 	cmd.Stderr = &stderr
@@ -103,18 +103,18 @@ func (s *survey) execute(ctx context.Context, args ...string) (int, error) {
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	err := cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && ctx.Err() == nil && (exit.ExitCode() == 1 || exit.ExitCode() == 3) {
-		return exit.ExitCode(), nil
+		return nil
 	}
 	if err != nil {
-		return 0, fmt.Errorf("bench %s: %w\n%s", strings.Join(args, " "), err, &stderr)
+		return fmt.Errorf("bench %s: %w\n%s", strings.Join(args, " "), err, &stderr)
 	}
-	return 0, nil
+	return nil
 }
 
 // trial runs one trial into a folder of that name.
 func (s *survey) trial(ctx context.Context, name string, args ...string) (outcome, error) {
 	dir, start := filepath.Join(s.out, name), time.Now()
-	if _, err := s.execute(ctx, append([]string{"run", "--quiet", "--out", dir}, args...)...); err != nil {
+	if err := s.execute(ctx, append([]string{"run", "--quiet", "--out", dir}, args...)...); err != nil {
 		return outcome{}, err
 	}
 	took := time.Since(start)

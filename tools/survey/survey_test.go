@@ -59,7 +59,7 @@ func TestKeptRunsAreJudgedALineEach(t *testing.T) {
 
 func TestCtrlCDoesNotReachARunDirectly(t *testing.T) {
 	s := &survey{bench: "/bin/sh"}
-	if _, err := s.execute(t.Context(), "-c", "kill -0 -$$ || exit 2"); err != nil {
+	if err := s.execute(t.Context(), "-c", "kill -0 -$$ || exit 2"); err != nil {
 		t.Errorf("the run leads no process group: %v", err)
 	}
 }
