@@ -1,6 +1,8 @@
 package recipetest
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"lockbench/cluster"
@@ -21,6 +23,16 @@ func (s Relaunched) Launch(at cluster.Placement) (cluster.Launch, error) {
 		s.Edit(at, &launch)
 	}
 	return launch, err
+}
+
+// Untune is an Edit for a service that passes each of its settings as --name=value.
+func Untune(at cluster.Placement, launch *cluster.Launch) {
+	ours := func(arg string) bool {
+		name, _, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
+		_, tuned := at.Topology.Settings[name]
+		return tuned
+	}
+	launch.Prepare, launch.Command = slices.DeleteFunc(launch.Prepare, ours), slices.DeleteFunc(launch.Command, ours)
 }
 
 // Theirs runs one node until the test ends, and returns it as --connect knows a

@@ -1,5 +1,5 @@
 // Package etcd is etcd's own concurrency.Mutex, as a careful caller would use
-// it. It mends none of the library's gaps: see docs/sql-etcd.md.
+// it. Its loss notice is the library's, and can come late: see docs/sql-etcd.md.
 package etcd
 
 import (
@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/concurrency"
 	"go.uber.org/zap"
@@ -20,8 +19,12 @@ import (
 	"lockbench/lock"
 )
 
-// revokeGrace is how long Close waits for servers that may be out of reach.
-const revokeGrace = 2 * time.Second
+const (
+	// grantGrace, with a lease, is how long a new session may take.
+	grantGrace = 10 * time.Second
+	// revokeGrace is how long Close waits for servers that may be out of reach.
+	revokeGrace = 2 * time.Second
+)
 
 type locker struct {
 	client *clientv3.Client
@@ -31,8 +34,17 @@ type locker struct {
 	// ending counts the sessions that are being revoked.
 	ending sync.WaitGroup
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	// current is nil between sessions.
+	current *grant
+}
+
+// grant is a session in the making. No caller's deadline ends it: a lease whose
+// ID never arrived could not be revoked.
+type grant struct {
+	done    chan struct{}
 	session *concurrency.Session
+	err     error
 }
 
 // New opens a client with a session of its own. The token is the revision at
@@ -69,35 +81,65 @@ func New(ctx context.Context, config lock.Config) (lock.Locker, error) {
 
 // liveSession replaces a session that has ended, since none ever revives.
 func (l *locker) liveSession(ctx context.Context) (*concurrency.Session, error) {
-	l.mu.Lock()
-	session := l.session
-	l.mu.Unlock()
-	if session != nil && session.Ctx().Err() == nil {
-		return session, nil
+	for {
+		g := l.latest()
+		select {
+		case <-g.done:
+		case <-ctx.Done():
+			return nil, fmt.Errorf("open an etcd session: %w", ctx.Err())
+		}
+		if g.err == nil && g.session.Ctx().Err() == nil {
+			return g.session, nil
+		}
+		l.endSession()
+		if g.err != nil {
+			return nil, fmt.Errorf("open an etcd session: %w", g.err)
+		}
 	}
-	l.endSession()
-	// NewSession would ask for the lease under the context of the whole session.
-	lease, err := l.client.Grant(ctx, int64(l.ttl))
-	if err != nil {
-		return nil, fmt.Errorf("open an etcd session: %w", err)
-	}
-	session, err = concurrency.NewSession(l.client, concurrency.WithLease(lease.ID), concurrency.WithTTL(l.ttl))
+}
+
+// latest returns the current grant, and asks for one if there is none.
+func (l *locker) latest() *grant {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.session = session
-	return session, err
+	if l.current == nil {
+		g := &grant{done: make(chan struct{})}
+		l.current = g
+		go func() {
+			defer close(g.done)
+			g.session, g.err = l.newSession()
+		}()
+	}
+	return l.current
+}
+
+// newSession asks for the lease itself, as NewSession would wait for it for ever.
+func (l *locker) newSession() (*concurrency.Session, error) {
+	ctx, cancel := context.WithTimeout(l.client.Ctx(), time.Duration(l.ttl)*time.Second+grantGrace)
+	defer cancel()
+	lease, err := l.client.Grant(ctx, int64(l.ttl))
+	if err != nil {
+		return nil, err
+	}
+	return concurrency.NewSession(l.client, concurrency.WithLease(lease.ID), concurrency.WithTTL(l.ttl))
 }
 
 // endSession gives up the session, and with it any key, without waiting.
 func (l *locker) endSession() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if session := l.session; session != nil {
-		l.ending.Go(func() { _ = session.Close() }) // a lease that is not revoked expires
+	if g := l.current; g != nil {
+		l.ending.Go(func() {
+			if <-g.done; g.err == nil {
+				_ = g.session.Close() // a lease that is not revoked expires
+			}
+		})
 	}
-	l.session = nil
+	l.current = nil
 }
 
+// Acquire ends the session after any failure. Lock leaves its key in the queue if
+// it is cancelled before its first reply, or if its own clean-up fails.
 func (l *locker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 	session, err := l.liveSession(ctx)
 	if err != nil {
@@ -109,10 +151,8 @@ func (l *locker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 	if err == nil && session.Ctx().Err() != nil {
 		err = concurrency.ErrSessionExpired
 	}
-	if errors.Is(err, concurrency.ErrSessionExpired) || errors.Is(err, rpctypes.ErrLeaseNotFound) {
-		l.endSession()
-	}
 	if err != nil {
+		l.endSession()
 		return nil, err
 	}
 	return &hold{locker: l, session: session, mutex: mutex}, nil

@@ -3,9 +3,12 @@ package etcd
 import (
 	"context"
 	"errors"
+	"net/http"
 	"testing"
 	"time"
 
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/goleak"
 	"go.uber.org/zap"
@@ -24,10 +27,14 @@ var must = recipetest.Must
 func oneNode(t *testing.T, lease time.Duration) (recipetest.Rig, *clientv3.Client) {
 	t.Parallel()
 	c := testbed.StartNodes(t, service.Service{}, 1, testbed.Local, cluster.Options{})
+	return recipetest.New(t, c, New, lease), administer(t, c)
+}
+
+func administer(t *testing.T, c *cluster.Cluster) *clientv3.Client {
 	admin, err := clientv3.New(clientv3.Config{Endpoints: c.Endpoints(), Logger: zap.NewNop()})
 	must(t, err)
 	t.Cleanup(func() { _ = admin.Close() })
-	return recipetest.New(t, c, New, lease), admin
+	return admin
 }
 
 func awaitKeys(r recipetest.Rig, admin *clientv3.Client, want int64) {
@@ -78,27 +85,66 @@ func TestFailedReleaseEndsTheSession(t *testing.T) {
 	r.Pass(holder, "a")
 }
 
-// This pins a gap in the library that docs/sql-etcd.md tells of.
-func TestCancelBeforeTheFirstReplyLeavesAKey(t *testing.T) {
+// The lease is too long to mend anything here: the recipe has to.
+func TestCancelBeforeAReplyLeavesNothing(t *testing.T) {
 	r, admin := oneNode(t, recipetest.LongLease)
 	victim, path := r.OpenLinked()
-	cut := path.Cut(link.Replies)
-	ctx, cancel := context.WithCancel(t.Context())
-	failed := make(chan error, 1)
-	go func() {
-		_, err := victim.Acquire(ctx, "a")
-		failed <- err
-	}()
-	awaitKeys(r, admin, 1)
-	cancel()
-	if err := <-failed; !errors.Is(err, context.Canceled) {
-		t.Fatalf("the acquire gave %v", err)
+	giveUp := func(once func()) {
+		defer path.Cut(link.Replies).Heal()
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		failed := make(chan error, 1)
+		go func() {
+			_, err := victim.Acquire(ctx, "a")
+			failed <- err
+		}()
+		once()
+		cancel()
+		if err := <-failed; !errors.Is(err, context.Canceled) {
+			t.Fatalf("the acquire gave %v", err)
+		}
 	}
-	cut.Heal()
-	other := r.Open()
-	r.Refused(other, "a", 300*time.Millisecond)
+	awaitLeases := func(want int) {
+		testbed.Eventually(t, "the server has that many leases", func() bool { return leases(r, admin) == want })
+	}
+	giveUp(func() { awaitKeys(r, admin, 1) })
+	awaitKeys(r, admin, 0)
+	awaitLeases(0)
+
+	giveUp(func() { awaitLeases(1) }) // which is the next session's
+	r.Pass(victim, "a")
 	must(t, victim.Close())
-	r.Pass(other, "a")
+	awaitLeases(0)
+}
+
+func leases(r recipetest.Rig, admin *clientv3.Client) int {
+	all, err := admin.Leases(r.Context())
+	must(r, err)
+	return len(all.Leases)
+}
+
+func TestStormOnAStockServer(t *testing.T) {
+	t.Parallel()
+	c := recipetest.Theirs(t, recipetest.Relaunched{Service: service.Service{}, Edit: recipetest.Untune})
+	r := recipetest.New(t, c, New, recipetest.LongLease)
+	admin := administer(t, c)
+	r.SurvivesStorm(func() int {
+		keys, err := admin.Get(t.Context(), r.Config.Prefix, clientv3.WithPrefix(), clientv3.WithCountOnly())
+		must(t, err)
+		// A client may be without a lease until its next attempt, which must not hide a key or a watch.
+		return int(keys.Count) + watchers(r) + max(leases(r, admin), recipetest.StormClients+1)
+	})
+}
+
+func watchers(r recipetest.Rig) int {
+	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+	page, err := client.Get("http://" + r.Config.Endpoints[0] + "/metrics")
+	must(r, err)
+	defer page.Body.Close()
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	metrics, err := parser.TextToMetricFamilies(page.Body)
+	must(r, err)
+	return int(metrics["etcd_debugging_mvcc_watcher_total"].GetMetric()[0].GetGauge().GetValue())
 }
 
 func TestCredentialsTLSAndSweep(t *testing.T) {
