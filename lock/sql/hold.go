@@ -90,7 +90,7 @@ func (h *sessionHold) Release(ctx context.Context) error {
 	err := errLost
 	select {
 	case <-h.unwatched:
-		if h.expiry.Stop() && !h.isLost() {
+		if h.expiry.Stop() && !isClosed(h.lost) {
 			err = h.lock.give(ctx, h.conn, h.name)
 		}
 	case <-h.lost:
@@ -98,18 +98,9 @@ func (h *sessionHold) Release(ctx context.Context) error {
 		err = ctx.Err()
 	}
 	if err != nil {
-		h.lock.drop()
+		h.lock.drop(h.conn)
 		<-h.unwatched
 		h.expiry.Stop()
 	}
 	return err
-}
-
-func (h *sessionHold) isLost() bool {
-	select {
-	case <-h.lost:
-		return true
-	default:
-		return false
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 )
@@ -14,8 +15,10 @@ const aYear = "31536000"
 
 var mySQL = &dialect{
 	connector:  mysqlConnector,
+	settings:   mysqlSettings,
 	lockName:   "SELECT GET_LOCK(?, " + aYear + ")",
 	unlockName: "SELECT RELEASE_LOCK(?)",
+	endHolder:  "KILL IS_USED_LOCK(?)",
 	createRows: "CREATE TABLE IF NOT EXISTS `%s` (name BINARY(64) PRIMARY KEY, owner BINARY(64) NOT NULL) ENGINE=InnoDB",
 	insertRow:  "INSERT IGNORE INTO `%s` (name, owner) VALUES (?, ?)",
 	deleteRow:  "DELETE FROM `%s` WHERE name = ? AND owner = ?",
@@ -35,10 +38,15 @@ func mysqlConnector(s server, dial dialFunc) (driver.Connector, error) {
 	config.User, config.Passwd, config.DBName = s.Username, s.Password, s.Database
 	config.Logger = &mysql.NopLogger{}
 	config.InterpolateParams = true // one round trip for a statement, not two
-	config.Params = map[string]string{
-		"wait_timeout":             fmt.Sprint(int64(math.Ceil(s.Lease.Seconds()))),
-		"innodb_lock_wait_timeout": aYear,
-		"autocommit":               "1",
-	}
 	return mysql.NewConnector(config)
+}
+
+// mysqlSettings has what only MariaDB knows in /*M! */, and what only MySQL knows
+// in /*!50708 */. MariaDB's idle timeouts for transactions would replace the lease.
+func mysqlSettings(lease time.Duration) string {
+	return fmt.Sprintf(`SET autocommit = 1, wait_timeout = %d, innodb_lock_wait_timeout = %[2]s, lock_wait_timeout = %[2]s
+		/*M! , max_statement_time = 0, idle_transaction_timeout = 0,
+			idle_readonly_transaction_timeout = 0, idle_write_transaction_timeout = 0 */
+		/*!50708 , max_execution_time = 0 */`,
+		int64(math.Ceil(lease.Seconds())), aYear)
 }

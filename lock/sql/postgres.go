@@ -2,8 +2,9 @@ package sql
 
 import (
 	"database/sql/driver"
+	"fmt"
 	"net/url"
-	"strconv"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -13,9 +14,14 @@ import (
 const advisoryID = `('x' || $1::text)::bit(64)::bigint`
 
 var postgres = &dialect{
-	connector:  postgresConnector,
-	lockName:   `SELECT 1 FROM pg_advisory_lock(` + advisoryID + `)`,
-	unlockName: `SELECT pg_advisory_unlock(` + advisoryID + `)::int`,
+	connector:    postgresConnector,
+	refuseShared: refuseSharedSession,
+	settings:     postgresSettings,
+	lockName:     `SELECT 1 FROM pg_advisory_lock(` + advisoryID + `)`,
+	unlockName:   `SELECT pg_advisory_unlock(` + advisoryID + `)::int`,
+	// The right to end a session is the login's, not that of a role which it has taken on.
+	endHolder: `SELECT pg_terminate_backend(pid) FROM set_config('role', 'none', true), pg_locks
+		WHERE locktype = 'advisory' AND granted AND (classid::bigint << 32 | objid::bigint) = ` + advisoryID,
 	createRows: `CREATE TABLE IF NOT EXISTS "%s" (name text COLLATE "C" PRIMARY KEY, owner text NOT NULL)`,
 	insertRow:  `INSERT INTO "%s" (name, owner) VALUES ($1, $2) ON CONFLICT DO NOTHING`,
 	deleteRow:  `DELETE FROM "%s" WHERE name = $1 AND owner = $2`,
@@ -32,9 +38,15 @@ func postgresConnector(s server, dial dialFunc) (driver.Connector, error) {
 		return nil, err
 	}
 	config.Password, config.TLSConfig, config.DialFunc = s.Password, s.tls, dial
-	lease := strconv.FormatInt(max(1, s.Lease.Milliseconds()), 10)
-	config.RuntimeParams["idle_session_timeout"] = lease
-	config.RuntimeParams["idle_in_transaction_session_timeout"] = lease
-	config.RuntimeParams["default_transaction_isolation"] = "read committed"
 	return stdlib.GetConnector(*config), nil
+}
+
+// postgresSettings are statements, since PgBouncer refuses them as startup
+// parameters. transaction_timeout came with PostgreSQL 17.
+func postgresSettings(lease time.Duration) string {
+	return fmt.Sprintf(`SET statement_timeout = 0; SET lock_timeout = 0;
+		SET idle_session_timeout = %[1]d; SET idle_in_transaction_session_timeout = %[1]d;
+		SET default_transaction_isolation = 'read committed';
+		SELECT set_config('transaction_timeout', '0', false) WHERE current_setting('transaction_timeout', true) <> '0'`,
+		max(1, lease.Milliseconds()))
 }

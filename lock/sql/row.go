@@ -2,7 +2,6 @@ package sql
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"sync"
 	"time"
@@ -26,10 +25,11 @@ func NewMySQLRow(ctx context.Context, config lock.Config) (lock.Locker, error) {
 const retryPause = 20 * time.Millisecond
 
 // rowLock must clear up after every statement whose outcome it did not learn,
-// since nothing else ever will.
+// since nothing else ever will. The line sees to it that no late insert follows
+// the delete that was meant to undo it.
 type rowLock struct {
 	*line
-	owner, insertRow, deleteRow string
+	insertRow, deleteRow string
 
 	mu sync.Mutex
 	// cleared closes when the client is sure that it has no row to delete.
@@ -43,18 +43,10 @@ func newRow(ctx context.Context, d *dialect, config lock.Config) (lock.Locker, e
 		return nil, err
 	}
 	l := &rowLock{
-		line: line, owner: line.name("owner", rand.Text()), cleared: make(chan struct{}),
+		line: line, cleared: make(chan struct{}),
 		insertRow: fmt.Sprintf(d.insertRow, table), deleteRow: fmt.Sprintf(d.deleteRow, table),
 	}
 	close(l.cleared)
-	// Each session first takes a named lock on the owner, and so waits for the
-	// end of the one before. No late insert can then follow the delete that was
-	// meant to undo it.
-	l.greet = func(ctx context.Context, c *connection) error { return c.confirm(ctx, d.lockName, l.owner) }
-	if err := l.use(ctx, func(c *connection) error { return l.greet(ctx, c) }); err != nil {
-		l.close()
-		return nil, err
-	}
 	return l, nil
 }
 

@@ -31,8 +31,7 @@ const (
 
 func (l *sessionLock) quarters(n time.Duration) time.Duration { return n * l.Lease / 4 }
 
-// Acquire gives up by closing its connection. The server may keep the dead
-// session in the queue, but passes the lock on as soon as its turn comes.
+// Acquire gives up by dropping its session, which takes it out of the queue.
 func (l *sessionLock) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 	h := &sessionHold{lock: l, name: l.name("key", key), lost: make(chan struct{}), unwatched: make(chan struct{})}
 	err := l.use(ctx, func(c *connection) error {

@@ -13,16 +13,24 @@ import (
 	"fmt"
 	"net"
 	"regexp"
+	"time"
 
 	"lockbench/lock"
 )
 
 // dialect is all that differs between the databases.
 type dialect struct {
-	// connector makes connections that the server ends after one idle lease.
 	connector func(server, dialFunc) (driver.Connector, error)
+	// refuseShared, if set, fails unless the connection has a session to itself.
+	refuseShared func(context.Context, server, *connection) error
+	// settings has the server end the session after one idle lease, and lifts
+	// every other timeout that the server or the user may have.
+	settings func(lease time.Duration) string
 	// lockName waits for a named lock and unlockName gives it up. Both yield 1.
 	lockName, unlockName string
+	// endHolder ends the session that holds a named lock. A user needs no privilege
+	// to end its own.
+	endHolder string
 	// The rest have %s in place of the table. The inserts skip a duplicate.
 	createRows, insertRow, deleteRow string
 	createKeys, insertKey, selectKey string
