@@ -23,6 +23,9 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var must = recipetest.Must
 
+// shortLease is for tests that wait for it to run out.
+const shortLease = 3 * time.Second
+
 type database struct {
 	service               cluster.Service
 	dialect               *dialect
@@ -129,7 +132,6 @@ func faultAt(r recipetest.Rig, direction link.Direction, nth int, action link.Ac
 }
 
 func TestSessionLocksUnderFaults(t *testing.T) {
-	const lease = 3 * time.Second
 	eachDatabase(t, func(t *testing.T, db database) {
 		c := db.start(t)
 		group := &recipetest.Group{T: t}
@@ -140,8 +142,9 @@ func TestSessionLocksUnderFaults(t *testing.T) {
 				"long hold":         outlastsItsLease,
 				"late grant":        refusesLateGrant,
 				"broken connection": noticesBrokenConnection,
+				"overlap":           overlapsWhenTheServerHearsFirst,
 			} {
-				group.Start(name+"/"+what, func(t *testing.T) { test(recipetest.New(t, c, factory, lease)) })
+				group.Start(name+"/"+what, func(t *testing.T) { test(recipetest.New(t, c, factory, shortLease)) })
 			}
 		}
 	})
@@ -197,6 +200,41 @@ func noticesBrokenConnection(r recipetest.Rig) {
 	}
 }
 
+// This shows why docs/choosing.md gives these locks no pass for a broken connection.
+func overlapsWhenTheServerHearsFirst(r recipetest.Rig) {
+	r.Config.Lease = time.Hour
+	other := r.Open()
+	far, near := testbed.Connect(r, r.Cluster), link.New()
+	defer near.Close()
+	addr, err := near.Listen(link.Route{Upstream: far.Endpoints[0]})
+	must(r, err)
+	r.Config.Endpoints = []string{addr.String()}
+	hold := r.Take(r.Open(), "a")
+
+	news := near.Cut(link.Replies)
+	far.Close()
+	r.Take(other, "a")
+	if recipetest.IsLost(hold) {
+		r.Error("the holder heard of its loss in time")
+	}
+	news.Heal()
+	testbed.Eventually(r, "the holder hears of it", func() bool { return recipetest.IsLost(hold) })
+}
+
+// So does this for a kill, of which a holder hears nothing if the machine went down.
+func overlapsAfterRestart(t *testing.T, c *cluster.Cluster, factory lock.Factory) (afterwards func()) {
+	r := recipetest.New(t, c, factory, time.Hour)
+	holder, path := r.OpenLinked()
+	hold := r.Take(holder, "a")
+	path.Cut(link.Both)
+	return func() {
+		r.Take(r.Open(), "a")
+		if recipetest.IsLost(hold) {
+			t.Error("the holder heard of its loss in time")
+		}
+	}
+}
+
 func TestServerRestart(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db database) {
 		testbed.EachRuntime(t, func(t *testing.T, runtime cluster.Runtime) {
@@ -205,8 +243,11 @@ func TestServerRestart(t *testing.T) {
 			named.CountsRequests()
 			rowHold, client := rows.Take(rows.Open(), "a"), named.Open()
 			namedHold := named.Take(client, "a")
+			namedOverlaps, forUpdateOverlaps := overlapsAfterRestart(t, c, db.named), overlapsAfterRestart(t, c, db.forUpdate)
 
 			rows.SurvivesPauseAndKill()
+			namedOverlaps()
+			forUpdateOverlaps()
 			if !recipetest.IsLost(namedHold) || namedHold.Release(t.Context()) == nil {
 				t.Error("a named lock claims to have outlived its server")
 			}

@@ -46,9 +46,12 @@ func (s site) suitsEveryRecipe(t *testing.T) {
 	for name, factory := range s.sessionRecipes() {
 		t.Run(name+"/leaving", func(t *testing.T) { s.forgetsWaiters(s.rig(t, factory)) })
 	}
-	t.Run("timeouts", func(t *testing.T) {
-		recipetest.Together(t, s.sessionRecipes(), func(t *testing.T, factory lock.Factory) { outlastsTimeouts(s.rig(t, factory)) })
-	})
+	group := &recipetest.Group{T: t}
+	defer group.Wait()
+	for name, factory := range s.sessionRecipes() {
+		group.Start(name+"/timeouts", func(t *testing.T) { outlastsTimeouts(s.rig(t, factory)) })
+		group.Start(name+"/lease", func(t *testing.T) { recipetest.New(t, s.front, factory, shortLease).WarnsCutHolder() })
+	}
 }
 
 // forgetsWaiters has a queued waiter leave in each way, while the key stays held.

@@ -41,7 +41,7 @@ func (s *survey) faults(ctx context.Context) error {
 			if column > 0 && applies(recipe, kind) {
 				running.Go(func() error {
 					o, err := s.trial(ctx, recipe.Name+"-"+kind, "--recipe", recipe.Name, "--nemesis", kind, "--fail-fast", "--seed", "1")
-					row[column] = cell(o)
+					row[column] = cell(o, races(recipe.Name, kind))
 					return err
 				})
 			}
@@ -60,11 +60,25 @@ func applies(recipe catalog.Recipe, kind string) bool {
 	return err == nil
 }
 
-func cell(o outcome) string {
+// sessionBound are the locks that a server frees the moment that their connection ends.
+var sessionBound = []string{"pg-for-update", "pg-advisory", "mysql-for-update", "mysql-get-lock"}
+
+// races says whether the fault leaves the holder's loss notice to race the next
+// grant. On loopback the notice nearly always wins, which earns no pass: the
+// tests of lock/sql show it losing.
+func races(recipe, kind string) bool {
+	endsConnections := []nemesis.Kind{nemesis.Kill, nemesis.DropReply}
+	return slices.Contains(sessionBound, recipe) && slices.Contains(endsConnections, nemesis.Kind(kind))
+}
+
+func cell(o outcome, race bool) string {
 	switch o.Verdict {
 	case checker.Fail:
 		return "**" + strings.Join(failedChecks(o.Trial), ", ") + "**"
 	case checker.Pass:
+		if race {
+			return "**exclusion** (race)"
+		}
 		var slowest time.Duration
 		for _, fault := range o.Faults {
 			if fault.RecoveryNS != nil {

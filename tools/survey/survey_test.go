@@ -64,6 +64,36 @@ func TestCtrlCDoesNotReachARunDirectly(t *testing.T) {
 	}
 }
 
+func TestARaceIsNeverShownAsAPass(t *testing.T) {
+	page, err := os.ReadFile("../../docs/choosing.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, table, _ := strings.Cut(string(page), "## Under faults")
+	rows := map[string][]string{}
+	for line := range strings.Lines(table) {
+		cells := strings.Split(strings.Trim(line, "| \n"), " | ")
+		rows[strings.Trim(cells[0], "`")] = cells
+	}
+	var passed outcome
+	passed.Verdict = checker.Pass
+	for _, recipe := range sessionBound {
+		if _, err := catalog.Find(recipe); err != nil {
+			t.Fatal(err)
+		}
+		for _, kind := range []string{"kill", "drop-reply"} {
+			for _, shown := range []string{cell(passed, races(recipe, kind)), rows[recipe][slices.Index(rows["recipe"], kind)]} {
+				if !strings.HasPrefix(shown, "**exclusion") {
+					t.Errorf("%s under %s is shown as %s", recipe, kind, shown)
+				}
+			}
+		}
+	}
+	if shown := cell(passed, races("pg-row", "kill")); shown != "0.0 s" {
+		t.Errorf("a lock that outlives its connection is shown as %s", shown)
+	}
+}
+
 func TestTheZooFailsOnMissesAndOnAnyFalseAlarm(t *testing.T) {
 	bug := catalog.Zoo()[0]
 	var passed, failed outcome
