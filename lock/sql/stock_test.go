@@ -118,11 +118,9 @@ func (s site) refusesSharedSessions(t *testing.T) {
 					t.Errorf("opening gave %v", err)
 				}
 			})
-			// The pool's sessions go on to serve others.
-			if n := s.count(t, `SELECT count(*) FROM pg_stat_activity LEFT JOIN pg_locks USING (pid)
-				WHERE usename = 'app' AND (locktype = 'advisory' OR query ILIKE '%SET%')`); n != 0 {
-				t.Errorf("%d shared sessions were changed", n)
-			}
+			// The pool's sessions go on to serve others, so they must be as they were.
+			s.await(t, `SELECT count(*) FROM pg_stat_activity LEFT JOIN pg_locks USING (pid)
+				WHERE usename = 'app' AND (locktype = 'advisory' OR query ILIKE '%SET%')`, 0)
 		})
 	}
 }
