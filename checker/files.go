@@ -63,7 +63,7 @@ func openFiles(ctx context.Context, paths []string) ([]*history.File, error) {
 
 func checkOpenFiles(ctx context.Context, files []*history.File, options Options, observe Observer) (Report, error) {
 	if i := slices.IndexFunc(files, jepsen.Detect); i >= 0 {
-		report, err := checkJepsenFile(files[i], len(files) == 1, options, observe)
+		report, err := checkJepsenFile(ctx, files[i], len(files) == 1, options, observe)
 		return report, errors.Join(err, history.CloseFiles(files))
 	}
 	reader, err := history.NewReader(files, history.OpenOptions{Skew: options.Skew})
@@ -74,7 +74,7 @@ func checkOpenFiles(ctx context.Context, files []*history.File, options Options,
 	return report, errors.Join(err, reader.Close())
 }
 
-func checkJepsenFile(file *history.File, alone bool, options Options, observe Observer) (Report, error) {
+func checkJepsenFile(ctx context.Context, file *history.File, alone bool, options Options, observe Observer) (Report, error) {
 	h, err := jepsen.Read(file)
 	if err != nil {
 		return Report{}, err
@@ -83,7 +83,7 @@ func checkJepsenFile(file *history.File, alone bool, options Options, observe Ob
 		return Report{}, fmt.Errorf("%s: Jepsen's history cannot be merged with others: check it alone", file.Path)
 	}
 	watcher(observe, history.Header{Format: history.Format, Version: history.Version})(h.Events)
-	return checkJepsen(h, file.Path, options), nil
+	return checkJepsen(ctx, h, file.Path, options)
 }
 
 func watcher(observe Observer, header history.Header) func([]history.Event) {

@@ -2,6 +2,7 @@ package checker
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,7 +18,7 @@ import (
 const drawnCalls = 12
 
 // checkJepsen judges a history by Jepsen's rules, which know only exclusion.
-func checkJepsen(h *jepsen.History, path string, options Options) Report {
+func checkJepsen(_ context.Context, h *jepsen.History, path string, options Options) (Report, error) {
 	all := calls(h.Events)
 	var report Report
 	var exclusion tally
@@ -48,7 +49,7 @@ func checkJepsen(h *jepsen.History, path string, options Options) Report {
 		doubts = append(doubts, nothingGranted)
 	}
 	report.conclude(doubts, options.Require)
-	return report
+	return report, nil
 }
 
 func describeEntry(h *jepsen.History, position int) string {
