@@ -26,6 +26,8 @@ type Options struct {
 	Skew time.Duration
 	// Model is the kind of lock, as model.Parse takes it. It replaces the header's.
 	Model string
+	// Dialect says how CheckFiles reads an application's log.
+	Dialect history.Dialect
 }
 
 // Checker judges one history as it streams by. The verdict depends only on the

@@ -66,7 +66,7 @@ func checkOpenFiles(ctx context.Context, files []*history.File, options Options,
 		report, err := checkJepsenFile(ctx, files[i], len(files) == 1, options, observe)
 		return report, errors.Join(err, history.CloseFiles(files))
 	}
-	reader, err := history.NewReader(files, history.OpenOptions{Skew: options.Skew})
+	reader, err := history.NewReader(files, history.OpenOptions{Skew: options.Skew, Dialect: options.Dialect})
 	if err != nil {
 		return Report{}, err
 	}

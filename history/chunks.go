@@ -18,8 +18,10 @@ type chunk struct {
 	text    []byte
 	line    int // the first line, then the one that decoding stopped at
 	scanner scanner
+	decoder *decoder
 	records []record
-	err     error // io.ErrUnexpectedEOF itself if the file is cut off here
+	others  int   // lines that are the application's own
+	err     error // io.ErrUnexpectedEOF if the file is cut off here
 	decoded sync.WaitGroup
 }
 
@@ -32,25 +34,17 @@ func (c *chunk) decode() {
 		}
 		c.records = append(c.records, record{})
 		r := &c.records[len(c.records)-1]
-		if !c.scanner.scan(line, r) {
-			if err := decodeLine(line, r); err != nil {
-				c.records, c.err = c.records[:len(c.records)-1], lineError(err, whole)
-				return
+		if !c.decoder.plain || !c.scanner.scan(line, r) {
+			if event, err := c.decoder.decode(line, whole, r); !event {
+				if c.records, c.err = c.records[:len(c.records)-1], err; err != nil {
+					return
+				}
+				c.others++
+				continue
 			}
 		}
 		r.Line = c.line
 	}
-}
-
-// lineError tells a file that is cut off from a line that is malformed.
-func lineError(err error, whole bool) error {
-	switch {
-	case !errors.Is(err, io.ErrUnexpectedEOF):
-		return err
-	case whole:
-		return errors.New("malformed JSON: the line ends too early")
-	}
-	return io.ErrUnexpectedEOF
 }
 
 // chunks decodes a file on several cores and hands it over in order.
@@ -64,10 +58,10 @@ type chunks struct {
 
 // startChunks reads text whose first line has the given number, up to ahead
 // chunks before the caller.
-func startChunks(text io.Reader, line, ahead int) *chunks {
+func startChunks(text io.Reader, lines syntax, line, ahead int) *chunks {
 	cs := &chunks{ready: make(chan *chunk, ahead+1), free: make(chan *chunk, ahead+1), stop: make(chan struct{})}
 	for range cap(cs.free) {
-		cs.free <- new(chunk)
+		cs.free <- &chunk{decoder: newDecoder(lines)}
 	}
 	cs.running.Go(func() { cs.split(text, line) })
 	return cs
@@ -85,7 +79,7 @@ func (cs *chunks) split(text io.Reader, line int) {
 		case <-cs.stop:
 			return
 		}
-		c.records, c.line, c.err = c.records[:0], line, nil
+		c.records, c.others, c.line, c.err = c.records[:0], 0, line, nil
 		if more = runs.Scan(); more {
 			c.text = append(c.text[:0], runs.Bytes()...)
 			line += bytes.Count(c.text, []byte{'\n'})

@@ -3,6 +3,7 @@ package history
 import (
 	"bufio"
 	"bytes"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -25,7 +26,13 @@ const (
 	maxZstdWindow = 128 << 20
 )
 
-var zstdMagic = []byte{0x28, 0xb5, 0x2f, 0xfd}
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+var (
+	zstdMagic = []byte{0x28, 0xb5, 0x2f, 0xfd}
+	gzipMagic = []byte{0x1f, 0x8b}
+)
 
 // File is the text of a history in UTF-8, however it was compressed or encoded.
 // Where compressed data is cut off, reading ends in io.ErrUnexpectedEOF.
@@ -33,39 +40,73 @@ type File struct {
 	*bufio.Reader
 	Path string
 
-	file *os.File
+	file io.ReadCloser
 	info os.FileInfo
 }
 
 // OpenFile opens a history of any format. It reads the path once and in order,
-// so it may name a pipe.
+// so it may name a pipe, or be Stdin.
 func OpenFile(path string) (*File, error) {
+	f, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	raw, err := unpack(bufio.NewReaderSize(f.file, chunkBytes))
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", f.Path, err), f.Close())
+	}
+	f.Reader = bufio.NewReader(AsUTF8(raw))
+	return f, nil
+}
+
+func open(path string) (*File, error) {
+	if path == Stdin {
+		return openStdin(os.Stdin)
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{Path: path, file: file}
-	if f.info, err = file.Stat(); err != nil {
-		return nil, errors.Join(err, f.Close())
+	info, err := file.Stat()
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
-	stored := bufio.NewReaderSize(file, chunkBytes)
+	return &File{Path: path, file: file, info: info}, nil
+}
+
+// openStdin reads through a pipe, because closing a descriptor that was inherited
+// does not end a read that waits on it. After Close, the copy ends with that read.
+func openStdin(stdin *os.File) (*File, error) {
+	info, err := stdin.Stat()
+	if err != nil {
+		return nil, err
+	}
+	out, in := io.Pipe()
+	go func() {
+		_, err := io.Copy(in, stdin)
+		in.CloseWithError(err)
+	}()
+	return &File{Path: "stdin", file: out, info: info}, nil
+}
+
+// unpack knows compression by its first bytes. Neither kind needs closing.
+func unpack(stored *bufio.Reader) (io.Reader, error) {
 	magic, err := stored.Peek(len(zstdMagic))
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, errors.Join(err, f.Close())
+		return nil, err
 	}
-	var raw io.Reader = stored
-	if bytes.Equal(magic, zstdMagic) {
-		packed := &counter{Reader: stored}
-		// With a concurrency of 1 it starts no goroutine, and needs no closing.
-		decompressor, err := zstd.NewReader(packed,
+	x := &expansion{packed: &counter{Reader: stored}}
+	switch {
+	case bytes.Equal(magic, zstdMagic):
+		// With a concurrency of 1 it starts no goroutine.
+		x.unpacked.Reader, err = zstd.NewReader(x.packed,
 			zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-		if err != nil {
-			return nil, errors.Join(err, f.Close())
-		}
-		raw = &expansion{packed: packed, unpacked: counter{Reader: decompressor}}
+	case bytes.HasPrefix(magic, gzipMagic):
+		x.unpacked.Reader, err = gzip.NewReader(x.packed)
+	default:
+		return stored, nil
 	}
-	f.Reader = bufio.NewReader(AsUTF8(raw))
-	return f, nil
+	return x, err
 }
 
 // AsUTF8 reads text that may have been saved with a BOM, or as UTF-16 with one.

@@ -203,10 +203,11 @@ func FuzzScannerAgreesWithDecoder(f *testing.F) {
 	} {
 		f.Add([]byte(strings.TrimSpace(line)))
 	}
+	plain := must(Dialect{}.compile())
 	f.Fuzz(func(t *testing.T, line []byte) {
 		var fast, slow record
-		err := decodeLine(line, &slow)
-		if new(scanner).scan(line, &fast) && (err != nil || !reflect.DeepEqual(fast, slow)) {
+		event, err := newDecoder(syntax{grammar: plain}).decode(line, true, &slow)
+		if new(scanner).scan(line, &fast) && (!event || !reflect.DeepEqual(fast, slow)) {
 			t.Errorf("scanned %+v, decoded %+v, %v", fast, slow, err)
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 )
 
@@ -17,6 +18,8 @@ type OpenOptions struct {
 	// Skew is how far clocks may disagree. Lines of one file that are out of
 	// order by no more than this are sorted.
 	Skew time.Duration
+	// Dialect is for an application's log.
+	Dialect Dialect
 }
 
 // Reader streams the events of one history in time order.
@@ -25,10 +28,12 @@ type Reader struct {
 	skew    int64
 	sources []*source
 	workers workers
+	grammar *grammar
 
-	started, wallClock bool // the first event decides the kind of clock
-	merging            byHead
-	batch              []Event
+	started bool
+	clock   clock // that of the first event
+	merging byHead
+	batch   []Event
 }
 
 // Open reads one history, or merges the logs of several hosts, a file each.
@@ -45,7 +50,10 @@ func OpenFiles(paths []string) (files []*File, err error) {
 	if len(paths) == 0 || len(paths) > MaxFiles {
 		return nil, fmt.Errorf("a history has 1 to %d files, not %d", MaxFiles, len(paths))
 	}
-	for _, path := range paths {
+	for i, path := range paths {
+		if path == Stdin && slices.Contains(paths[:i], Stdin) {
+			return nil, errors.Join(errors.New("standard input is given twice"), CloseFiles(files))
+		}
 		file, err := OpenFile(path)
 		if err != nil {
 			return nil, errors.Join(err, CloseFiles(files))
@@ -72,16 +80,20 @@ func CloseFiles(files []*File) (err error) {
 // NewReader is Open for files that are open already. It takes them over, and
 // closes them even if it fails.
 func NewReader(files []*File, options OpenOptions) (*Reader, error) {
-	r := &Reader{skew: int64(options.Skew), workers: workers{merged: len(files) > 1, numbers: map[identity]int{}}}
+	r := &Reader{skew: int64(options.Skew)}
+	r.workers = workers{merged: len(files) > 1, numbers: map[identity]int{}, leaders: map[string]int{}}
 	for i, file := range files {
 		r.sources = append(r.sources, &source{file: file, index: uint16(i), reader: r})
 	}
 	if options.Skew < 0 || options.Skew > 24*time.Hour {
 		return nil, errors.Join(fmt.Errorf("the skew must be from 0 to 24h, not %v", options.Skew), r.Close())
 	}
+	var err error
+	if r.grammar, err = options.Dialect.compile(); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
 	ahead := max(1, min(2*runtime.GOMAXPROCS(0), 16)/len(files))
 	for _, s := range r.sources {
-		var err error
 		if r.header, err = s.start(ahead); err == nil && r.header.Trial != nil && r.merges() {
 			err = fmt.Errorf("%s: a trial's history has a clock of its own and cannot be merged: check it alone", s.file.Path)
 		}
@@ -137,6 +149,36 @@ func (r *Reader) Truncated() (paths []string) {
 	return paths
 }
 
+// OtherLines counts the lines so far that were the application's own, and no events.
+func (r *Reader) OtherLines() (lines int) {
+	for _, s := range r.sources {
+		lines += s.others
+	}
+	return lines
+}
+
+// Resolution returns the least and the greatest resolution of the files that have
+// had events, or zeros. That of a file is the finest precision written in any of
+// its stamps so far, since loggers leave out the zeros at the end of a fraction.
+func (r *Reader) Resolution() (finest, coarsest time.Duration) {
+	for _, s := range r.sources {
+		if tick := s.tick.duration(); s.admitted {
+			finest, coarsest = min(cmp.Or(finest, tick), tick), max(coarsest, tick)
+		}
+	}
+	return finest, coarsest
+}
+
+// end is io.EOF, unless there were lines and not one of them was understood.
+func (r *Reader) end() error {
+	i := slices.IndexFunc(r.sources, func(s *source) bool { return s.others > 0 })
+	if r.started || i < 0 {
+		return io.EOF
+	}
+	return fmt.Errorf("%s: no line is a lock event, in JSON or as name=value pairs, with an %s such as acquire; %s",
+		r.sources[i].file.Path, r.grammar.label(opField), renaming(opField))
+}
+
 // Next returns some events, which are valid until the next call, or io.EOF.
 // Any other error names the file and the line, and ends the reading.
 func (r *Reader) Next() ([]Event, error) {
@@ -148,7 +190,7 @@ func (r *Reader) Next() ([]Event, error) {
 		return nil, err
 	}
 	if s.empty() {
-		return nil, io.EOF
+		return nil, r.end()
 	}
 	s.taken = len(s.queue)
 	return s.queue, nil
@@ -181,7 +223,7 @@ func (r *Reader) merge() ([]Event, error) {
 		}
 	}
 	if len(batch) == 0 {
-		return nil, io.EOF
+		return nil, r.end()
 	}
 	return batch, nil
 }

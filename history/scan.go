@@ -9,39 +9,29 @@ import (
 const maxInterned = 1 << 15
 
 // scanner reads the plain lines that make up nearly all of a history, many times
-// faster than decodeLine and without allocating. It never reports an error: a
-// line that it is not sure of is left to decodeLine, with which it must agree.
+// faster than a decoder and without allocating. It never reports an error: a
+// line that it is not sure of is left to the decoder, with which it must agree.
 type scanner struct {
 	interned map[string]string
 	lastKey  string
 }
-
-// The fields that the scanner knows, as bits to notice one that is repeated.
-const (
-	timeField = 1 << iota
-	workerField
-	opField
-	typeField
-	keyField
-	tokenField
-	waitedField
-)
 
 func (s *scanner) scan(line []byte, r *record) bool {
 	if len(line) < 2 || line[0] != '{' || line[len(line)-1] != '}' {
 		return false
 	}
 	*r = record{Event: Event{Worker: NoWorker}}
-	seen := 0
+	seen := 0 // a bit for each field, to notice one that is repeated
 	for rest := line[1:]; ; rest = skipSpace(rest[1:]) {
 		field, value := fieldName(rest)
-		if field == 0 || seen&field != 0 {
+		bit := 1 << (field & 15)
+		if field == 0 || seen&bit != 0 {
 			return false
 		}
-		seen |= field
+		seen |= bit
 		if rest = s.value(field, skipSpace(value), r); len(rest) == 1 {
-			const needed = timeField | opField | typeField
-			return seen&needed == needed && !r.lacksWorker()
+			const needed = 1<<timeField | 1<<opField | 1<<typeField
+			return seen&needed == needed && !r.lacksWorker() && (r.Op == Observe) == (r.leader != "")
 		}
 		if len(rest) == 0 || rest[0] != ',' {
 			return false
@@ -61,7 +51,7 @@ func starts(text []byte, prefix string) bool {
 	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
 }
 
-func fieldName(text []byte) (field int, rest []byte) {
+func fieldName(text []byte) (f field, rest []byte) {
 	switch {
 	case starts(text, `"time":`):
 		return timeField, text[7:]
@@ -77,12 +67,16 @@ func fieldName(text []byte) (field int, rest []byte) {
 		return tokenField, text[8:]
 	case starts(text, `"waited":`):
 		return waitedField, text[9:]
+	case starts(text, `"mode":`):
+		return modeField, text[7:]
+	case starts(text, `"leader":`):
+		return leaderField, text[9:]
 	}
 	return 0, nil
 }
 
 // value stores a field's value and returns the text after it, or nil.
-func (s *scanner) value(field int, text []byte, r *record) []byte {
+func (s *scanner) value(field field, text []byte, r *record) []byte {
 	switch {
 	case field == opField && starts(text, `"acquire"`):
 		r.Op = Acquire
@@ -105,6 +99,8 @@ func (s *scanner) value(field int, text []byte, r *record) []byte {
 		r.Time = int64(n)
 	case field == waitedField && n <= maxTime:
 		r.Waited = int64(n)
+	case field == leaderField && rest != nil:
+		r.leader, _ = s.intern(text[:len(text)-len(rest)])
 	default:
 		return nil
 	}
@@ -141,7 +137,7 @@ func digits(text []byte) (n uint64, rest []byte) {
 	return n, text[i:]
 }
 
-func (s *scanner) stringValue(field int, text []byte, r *record) []byte {
+func (s *scanner) stringValue(field field, text []byte, r *record) []byte {
 	end := bytes.IndexByte(text, '"')
 	if end < 0 {
 		return nil
@@ -158,7 +154,19 @@ func (s *scanner) stringValue(field int, text []byte, r *record) []byte {
 		name, ok = s.intern(content)
 		r.setWorker(name)
 	case timeField:
-		ok = r.setTime(string(content)) == nil
+		var err error
+		r.Time, r.form, err = new(timeFormat).parse(string(content))
+		ok = err == nil
+	case modeField:
+		if ok = string(content) == "read"; ok {
+			r.Mode = Read
+		} else if ok = string(content) == "write"; ok {
+			r.Mode = Write
+		}
+	case opField:
+		r.Op, ok = Observe, string(content) == "observe"
+	case leaderField:
+		r.leader, ok = s.intern(content)
 	default:
 		ok = false
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // source is one file of a history, validated and put in time order.
@@ -24,6 +25,9 @@ type source struct {
 	queue     []Event // queue[taken:] is read but not handed over
 	taken     int
 	latest    int64
+	others    int   // lines that are the application's own
+	tick      scale // the finest of its stamps
+	headed    bool
 	unsorted  bool
 	admitted  bool // any event at all
 	ended     bool
@@ -38,9 +42,8 @@ func (s *source) start(ahead int) (Header, error) {
 	if err != nil {
 		return header, s.file.ErrorAt(number, err)
 	}
-	var kind struct{ Format, Op scalar }
 	var text io.Reader = s.file
-	if json.Unmarshal(first, &kind, AnyCase) == nil && kind.Format != "" && kind.Op == "" {
+	if s.headed = isHeader(first); s.headed {
 		if header, err = decodeHeader(first); err != nil {
 			return header, s.file.ErrorAt(number, err)
 		}
@@ -49,7 +52,11 @@ func (s *source) start(ahead int) (Header, error) {
 	} else {
 		text = io.MultiReader(bytes.NewReader(first), text)
 	}
-	s.chunks = startChunks(text, number, ahead)
+	lines := syntax{grammar: s.reader.grammar, headed: s.headed, trial: header.Trial != nil}
+	if lines.trial && !lines.plain {
+		return header, fmt.Errorf("%s: a trial's history takes no --field or --time-format", s.file.Path)
+	}
+	s.chunks = startChunks(text, lines, number, ahead)
 	return header, nil
 }
 
@@ -70,6 +77,18 @@ func (s *source) firstLine() (line []byte, number int, err error) {
 			line, number = line[:0], number+1
 		}
 	}
+}
+
+// isHeader tells a header, even a wrong one, from an application's first line
+// that happens to have a "format".
+func isHeader(line []byte) bool {
+	var fields struct{ Format, Version, Trial, Op jsontext.Value }
+	if json.Unmarshal(line, &fields, AnyCase) != nil || fields.Op != nil {
+		return false
+	}
+	return bytes.Contains(bytes.ToLower(fields.Format), []byte("lockbench")) ||
+		(fields.Format != nil || fields.Trial != nil) && fields.Version.Kind() == '0' &&
+			json.Unmarshal(line, &fields, AnyCase, json.RejectUnknownMembers(true)) == nil
 }
 
 func decodeHeader(line []byte) (Header, error) {
@@ -130,6 +149,7 @@ func (s *source) readChunk() error {
 		s.ended = true
 		return nil
 	}
+	s.others += c.others
 	for i := range c.records {
 		r := &c.records[i]
 		if err := s.admit(r); err != nil {
@@ -147,25 +167,44 @@ func (s *source) readChunk() error {
 	return nil
 }
 
+// admitFirst looks at the file's first stamp, from which the others count on.
+func (s *source) admitFirst(r *record) error {
+	if !s.reader.started {
+		s.reader.started, s.reader.clock = true, r.form.clock
+	}
+	if s.tick = r.form.tick; s.headed || r.form.clock != ownClock {
+		return nil
+	}
+	return doubtUnit(r.Time)
+}
+
 func (s *source) admit(r *record) (err error) {
 	reader := s.reader
-	if !reader.started {
-		reader.started, reader.wallClock = true, r.wallClock
+	if !s.admitted {
+		if err := s.admitFirst(r); err != nil {
+			return err
+		}
 	}
-	if r.wallClock != reader.wallClock {
-		return errors.New("times in nanoseconds and in RFC 3339 are mixed, and cannot be compared")
+	if r.form.clock != reader.clock {
+		return fmt.Errorf("times %s and %s are mixed, and cannot be compared", clockNames[reader.clock], clockNames[r.form.clock])
 	}
+	s.tick = min(s.tick, r.form.tick)
 	if back := s.latest - r.Time; back > reader.skew {
 		return fmt.Errorf("time runs backwards by %v; sort the file, or allow for it with --skew", time.Duration(back))
 	}
-	if s.calls != nil && !s.calls.trial && (r.wallClock || r.name != "" || reader.skew > 0 || reader.merges()) {
+	if s.calls != nil && !s.calls.trial && (r.form.clock != ownClock || r.name != "" || reader.skew > 0 || reader.merges()) {
 		s.calls = nil
 	}
 	r.File, s.admitted = s.index, true
 	if r.Op == End && reader.merges() {
 		r.Op = Tick // the other hosts go on
 	}
-	if r.Worker, err = reader.workers.number(r); err != nil || s.calls == nil {
+	if r.Op == Observe {
+		if err := reader.setLeader(r); err != nil {
+			return err
+		}
+	}
+	if r.Worker, err = reader.workers.number(r.File, r.Worker, r.name); err != nil || s.calls == nil {
 		return err
 	}
 	return s.calls.pair(&r.Event)
