@@ -16,8 +16,8 @@ import (
 	"lockbench/lock"
 )
 
-// guard opens a TLS port, and adds a user who may touch only what is under the
-// prefix and may not run INFO. It returns that user's way in.
+// guard opens a TLS port, and adds a user who may use only what is under the
+// prefix, and of the dangerous commands only INFO. It returns that user's way in.
 func guard(r rig) lock.Config {
 	pem, trust := recipetest.Certificate(r)
 	// The server may run as another user, who cannot enter a t.TempDir.
@@ -36,7 +36,7 @@ func guard(r rig) lock.Config {
 	own := config.Prefix + ":*"
 	for _, command := range [][]any{
 		{"CONFIG", "SET", "tls-cert-file", file, "tls-key-file", file, "tls-auth-clients", "no", "tls-port", fmt.Sprint(addr.Port())},
-		{"ACL", "SETUSER", "app", "on", ">secret", "~" + own, "resetchannels", "&" + own, "+@all", "-@dangerous"},
+		{"ACL", "SETUSER", "app", "on", ">secret", "~" + own, "resetchannels", "&" + own, "+@all", "-@dangerous", "+info"},
 	} {
 		must(r, r.server().Do(r.Context(), command...).Err())
 	}
@@ -67,6 +67,7 @@ func TestCredentialsDatabaseAndTLSAreHonoured(t *testing.T) {
 		}
 	})
 
+	must(t, database.Do(t.Context(), "ACL", "SETUSER", "app", "-info").Err())
 	tls, err := config.TLS.Load()
 	must(t, err)
 	at := cluster.Endpoint{Addr: config.Endpoints[0], TLS: tls, Access: cluster.Access{Username: "app", Password: "secret", Database: "5"}}

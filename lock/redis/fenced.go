@@ -1,5 +1,6 @@
 // Package redis holds lock recipes for Redis. Each New function is a
-// lock.Factory, and keeps its keys and channels under "PREFIX:".
+// lock.Factory, and keeps its keys and channels under "PREFIX:". Each refuses a
+// server that can evict keys, and a lease of fewer than five round trips.
 //
 // Opening a recipe silences go-redis, whose one logger serves the whole process.
 package redis

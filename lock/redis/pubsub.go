@@ -138,7 +138,7 @@ func (l *pubSubLocker) enter(key string) (granted bool, ttl time.Duration, err e
 // reached none. That narrows the window in which a failover forgets a lock.
 func (l *pubSubLocker) enterReplicated(keys []string) (*goredis.Cmd, error) {
 	patience := min(time.Second, l.Beat())
-	ctx, cancel := context.WithTimeout(context.Background(), l.Beat()+patience)
+	ctx, cancel := context.WithTimeout(context.Background(), l.Lease+patience)
 	defer cancel()
 	if l.replicas == 0 {
 		info := l.Client.InfoMap(ctx, "replication")
@@ -150,7 +150,7 @@ func (l *pubSubLocker) enterReplicated(keys []string) (*goredis.Cmd, error) {
 	expected := l.replicas
 
 	// WAIT covers only the writes of its own connection.
-	pipe := l.Client.Pipeline()
+	pipe := l.Client.WithTimeout(l.Beat() + patience).Pipeline()
 	reply := enterScript.Eval(ctx, pipe, keys, l.owner, l.Lease.Milliseconds())
 	wait := pipe.Do(ctx, "WAIT", expected, patience.Milliseconds())
 	_, _ = pipe.Exec(ctx) // each command carries its own error

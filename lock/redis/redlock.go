@@ -28,12 +28,22 @@ func NewRedlock(ctx context.Context, config lock.Config) (lock.Locker, error) {
 	for _, node := range s.Nodes {
 		pools = append(pools, adapter.NewPool(node))
 	}
-	return redlocker{s, redsync.New(pools...)}, nil
+	tryShare := max(stockTryShare, tripsPerTry*s.RoundTrip.Seconds()/s.Lease.Seconds())
+	return redlocker{s, redsync.New(pools...), tryShare}, nil
 }
+
+const (
+	// stockTryShare is the part of the lease that redsync gives one try.
+	stockTryShare = 0.05
+	// tripsPerTry is what a try must have time for all the same: a try that is cut
+	// short loses its connection, so the next has to connect and log in first.
+	tripsPerTry = 5
+)
 
 type redlocker struct {
 	*session.Session
-	redsync *redsync.Redsync
+	redsync  *redsync.Redsync
+	tryShare float64
 }
 
 func (l redlocker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
@@ -43,10 +53,14 @@ func (l redlocker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 	// With the value chosen here, Unlock also works after a failed Lock.
 	value := rand.Text()
 	mutex := l.redsync.NewMutex(l.Name("lock", key), redsync.WithExpiry(l.Lease), redsync.WithTries(math.MaxInt),
+		redsync.WithTimeoutFactor(l.tryShare),
 		redsync.WithValue(value), redsync.WithGenValueFunc(func() (string, error) { return value, nil }))
 
-	waiting, cancel := l.Within(ctx)
+	// A deadline would break a try's connection, and its SET could then arrive
+	// after the unlock below. A cancellation lets the try finish.
+	waiting, cancel := l.Within(context.WithoutCancel(ctx))
 	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
 	err := mutex.LockContext(waiting)
 	asked := mutex.Until().Add(-l.Lease)
 	if err == nil && !l.Fresh(asked) {

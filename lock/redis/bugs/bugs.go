@@ -47,7 +47,7 @@ func All() []planted.Bug {
 		{
 			Name: "bug-redis-stale-grant", Check: planted.Fencing,
 			About: "a grant is trusted however late it arrives",
-			New:   withStore(func(s *fenced.Server) fenced.Store { return staleGrant{s} }),
+			New:   withStore(newStaleGrant),
 		},
 	}
 }

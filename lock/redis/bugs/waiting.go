@@ -34,6 +34,11 @@ func (s lostWakeup) Ask(ctx context.Context, claim fenced.Claim) (fenced.Answer,
 // however long it takes.
 type staleGrant struct{ *fenced.Server }
 
+func newStaleGrant(s *fenced.Server) fenced.Store {
+	s.Client = s.Client.WithTimeout(s.Memory())
+	return staleGrant{s}
+}
+
 func (s staleGrant) Ask(ctx context.Context, claim fenced.Claim) (fenced.Answer, error) {
 	answer, err := s.Server.Ask(context.WithoutCancel(ctx), claim)
 	answer.Asked = time.Now()

@@ -17,6 +17,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	goredis "github.com/redis/go-redis/v9"
@@ -65,20 +66,47 @@ type Answer struct {
 type Locker struct {
 	*session.Session
 	Store Store
+	// leaving has a channel for each key whose latest acquire was given up. It is
+	// closed when that claim has been withdrawn.
+	leaving sync.Map
+}
+
+// bid is a claim that waits.
+type bid struct {
+	Claim
+	replies chan reply
+	// asking says that a request's reply has yet to be read.
+	asking bool
+}
+
+// reply is how a request ended. The zero reply is none at all.
+type reply struct {
+	Answer
+	answered bool
+	err      error
 }
 
 // Acquire waits its turn, through any outage, until the context ends.
 func (l *Locker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
+	// Attempts that give up faster than Redis answers must not each take a connection.
+	if gone, ok := l.leaving.Load(key); ok {
+		if _, err := session.Receive(ctx, l.Session, gone.(chan struct{}), l.Beat()); err != nil {
+			return nil, err
+		}
+	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	claim := Claim{Key: key, ID: rand.Text()}
-	grant, err := l.wait(ctx, &claim)
+	b := &bid{Claim: Claim{Key: key, ID: rand.Text()}, replies: make(chan reply, 1)}
+	grant, err := l.wait(ctx, b)
 	if err != nil {
 		// The grant may have been made just now, so this is also a release.
-		l.CleanUp(l.leave(claim))
+		if withdrawn := l.withdraw(b); !refused(err) {
+			l.markLeaving(key, withdrawn)
+		}
 		return nil, err
 	}
+	claim := b.Claim
 	claim.Token = grant.Token
 	renew := func(ctx context.Context) (bool, error) { return l.Store.Renew(ctx, claim) }
 	return &Hold{Watchdog: l.Watch(grant.Asked, renew), Claim: claim, locker: l}, nil
@@ -86,21 +114,24 @@ func (l *Locker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 
 // wait asks every beat, which keeps the claim alive and makes up for any notice
 // that was lost, or never sent because the holder died.
-func (l *Locker) wait(ctx context.Context, claim *Claim) (Grant, error) {
-	notices, stop := l.Store.Notices(*claim)
+func (l *Locker) wait(ctx context.Context, b *bid) (Grant, error) {
+	notices, stop := l.Store.Notices(b.Claim)
 	defer stop()
 	for {
-		answer, err := l.ask(ctx, *claim)
+		r, err := l.ask(ctx, b)
 		if err != nil {
-			claim.Unanswered = true
-			if refused(err) {
-				return Grant{}, fmt.Errorf("acquire %q: %w", claim.Key, err)
-			}
-			answer = Answer{Wait: l.Backoff()}
+			return Grant{}, err
 		}
-		grant := answer.Grant
+		if !r.answered {
+			b.Unanswered = true
+			if refused(r.err) {
+				return Grant{}, fmt.Errorf("acquire %q: %w", b.Key, r.err)
+			}
+			r.Answer = Answer{Wait: l.Backoff()}
+		}
+		grant := r.Grant
 		if grant.Token == 0 {
-			if grant, err = session.Receive(ctx, l.Session, notices, min(answer.Wait, l.Beat())); err != nil {
+			if grant, err = session.Receive(ctx, l.Session, notices, min(r.Wait, l.Beat())); err != nil {
 				return Grant{}, err
 			}
 		}
@@ -112,11 +143,46 @@ func (l *Locker) wait(ctx context.Context, claim *Claim) (Grant, error) {
 	}
 }
 
-func (l *Locker) ask(ctx context.Context, claim Claim) (Answer, error) {
-	return session.Await(ctx, l.Session, func() (Answer, error) {
+// ask leaves its request to finish in the background if the context ends first.
+func (l *Locker) ask(ctx context.Context, b *bid) (reply, error) {
+	claim := b.Claim
+	b.asking = l.Go(func() {
 		request, cancel := l.Request()
 		defer cancel()
-		return l.Store.Ask(request, claim)
+		answer, err := l.Store.Ask(request, claim)
+		b.replies <- reply{answer, err == nil, err}
+	})
+	if !b.asking {
+		return reply{}, goredis.ErrClosed
+	}
+	select {
+	case r := <-b.replies:
+		b.asking = false
+		return r, nil
+	case <-ctx.Done():
+		return reply{}, ctx.Err()
+	}
+}
+
+// withdraw first gives a request that is on its way a moment to be answered.
+// Overtaking it costs the server a second connection and a tombstone.
+func (l *Locker) withdraw(b *bid) <-chan error {
+	return l.CleanUp(func(ctx context.Context) (bool, error) {
+		if b.asking {
+			r, _ := session.Receive(ctx, l.Session, b.replies, min(l.Beat()/2, time.Second)) // an error leaves no reply
+			b.asking, b.Unanswered = false, b.Unanswered || !r.answered
+		}
+		return l.Store.Leave(ctx, b.Claim)
+	})
+}
+
+func (l *Locker) markLeaving(key string, withdrawn <-chan error) {
+	gone := make(chan struct{})
+	l.leaving.Store(key, gone)
+	l.Go(func() {
+		<-withdrawn
+		l.leaving.CompareAndDelete(key, gone)
+		close(gone)
 	})
 }
 

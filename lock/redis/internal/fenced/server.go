@@ -32,29 +32,10 @@ func Open(ctx context.Context, config lock.Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{Session: base, channel: base.Name("client", rand.Text()), epoch: time.Now(), waiting: map[string]chan Grant{}}
-	if err := s.subscribe(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("subscribe to %s: %w", s.channel, err), s.Close())
+	if err := s.ListenTo(ctx, s.channel, s.hear); err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
-}
-
-// subscribeLimit ends the wait for a subscription that the server has refused.
-const subscribeLimit = 5 * time.Second
-
-func (s *Server) subscribe(ctx context.Context) error {
-	confirmations, stop := s.Notices(Claim{})
-	defer stop()
-	if err := s.Listen(s.hear).Subscribe(ctx, s.channel); err != nil {
-		return err
-	}
-	select {
-	case <-confirmations:
-		return nil
-	case <-time.After(subscribeLimit):
-		return errors.New("the server did not confirm; may this user use the channel?")
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // Notices implements Store.

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"fmt"
 
 	goredis "github.com/redis/go-redis/v9"
 )
@@ -10,11 +11,39 @@ import (
 // with each message. It also calls hear, with an empty message, whenever a
 // subscription has begun or been restored: messages before that were missed.
 func (s *Session) Listen(hear func(message string)) *goredis.PubSub {
-	pubsub := s.Client.Subscribe(s.life)
+	pubsub := s.newPubSub()
+	s.relay(pubsub, hear)
+	return pubsub
+}
+
+// ListenTo is Listen for one channel. It returns once the server has confirmed
+// the subscription, or with its refusal.
+func (s *Session) ListenTo(ctx context.Context, channel string, hear func(message string)) error {
+	pubsub := s.newPubSub()
+	_, err := Await(ctx, s, func() (struct{}, error) {
+		err := pubsub.Subscribe(ctx, channel)
+		if err == nil {
+			_, err = pubsub.ReceiveTimeout(ctx, patience(s.Lease))
+		}
+		return struct{}{}, err
+	})
+	if err != nil {
+		return fmt.Errorf("subscribe to %s: %w", channel, err)
+	}
+	s.relay(pubsub, hear)
+	return nil
+}
+
+func (s *Session) newPubSub() *goredis.PubSub {
+	pubsub := s.patient[0].Subscribe(s.life)
 	s.Go(func() {
 		<-s.Closed()
 		_ = pubsub.Close()
 	})
+	return pubsub
+}
+
+func (s *Session) relay(pubsub *goredis.PubSub, hear func(message string)) {
 	s.Go(func() {
 		for {
 			event, err := pubsub.Receive(s.life)
@@ -31,7 +60,6 @@ func (s *Session) Listen(hear func(message string)) *goredis.PubSub {
 			}
 		}
 	})
-	return pubsub
 }
 
 // Offer sends a value unless the channel is full.

@@ -9,7 +9,7 @@ import (
 )
 
 // Beat is a quarter of the lease: the time between renewals, and how long one
-// request may take, so that a second renewal fits in when the first is lost.
+// round trip may take, so that a second renewal fits in when the first is lost.
 func (s *Session) Beat() time.Duration { return s.Lease / 4 }
 
 // Backoff is the pause after a request has failed.
@@ -19,10 +19,11 @@ func (s *Session) Backoff() time.Duration { return min(s.Lease/40, 100*time.Mill
 // arrive and still be undone. What a later one takes expires after one lease.
 func (s *Session) Memory() time.Duration { return 10 * s.Lease }
 
-// Request bounds one request. It does not end with the caller's context, as it
-// is better to learn what a request did than to cut it short.
+// Request bounds one request, which takes several round trips if it must first
+// connect, log in or send its script. It does not end with the caller's context,
+// as it is better to learn what a request did than to cut it short.
 func (s *Session) Request() (context.Context, context.CancelFunc) {
-	return context.WithTimeout(s.life, s.Beat())
+	return context.WithTimeout(s.life, s.Lease)
 }
 
 // Sleep waits for the time to pass. It fails if the context or the session ends.

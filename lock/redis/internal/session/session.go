@@ -27,9 +27,15 @@ var ErrNotHeld = errors.New("the lock was no longer held")
 // Session is one client of a lock.
 type Session struct {
 	// Nodes has a client for each independent server, and Client is the first.
+	// They give each round trip a beat.
 	Nodes  []*goredis.Client
 	Client *goredis.Client
 	Lease  time.Duration
+	// RoundTrip is how long the slowest usable server took to answer at opening.
+	RoundTrip time.Duration
+
+	// patient are the same clients with more time, for opening and listening.
+	patient []*goredis.Client
 
 	prefix string
 	life   context.Context
@@ -42,7 +48,8 @@ type Session struct {
 	retrying sync.Mutex
 }
 
-// Open connects to one server, or to the primary that Sentinels name.
+// Open connects to one server, or to the primary that Sentinels name. It refuses
+// one that can evict keys, or is too far away for the lease.
 func Open(ctx context.Context, config lock.Config) (*Session, error) {
 	if len(config.Endpoints) > 1 && config.Sentinel == "" {
 		return nil, fmt.Errorf("this lock uses one Redis server, not %d; if they are Sentinels, name their primary", len(config.Endpoints))
@@ -72,25 +79,23 @@ func open(ctx context.Context, config lock.Config, nodes [][]string) (*Session, 
 	s := &Session{Lease: config.Lease.Truncate(time.Millisecond), prefix: config.Prefix}
 	s.life, s.end = context.WithCancel(context.Background())
 	for _, opts.Addrs = range nodes {
+		var node *goredis.Client
 		if config.Sentinel != "" {
-			s.Nodes = append(s.Nodes, goredis.NewFailoverClient(opts.Failover()))
+			node = goredis.NewFailoverClient(opts.Failover())
 		} else {
-			s.Nodes = append(s.Nodes, goredis.NewClient(opts.Simple()))
+			node = goredis.NewClient(opts.Simple())
 		}
+		s.patient, s.Nodes = append(s.patient, node), append(s.Nodes, node.WithTimeout(s.Beat()))
 	}
 	s.Client = s.Nodes[0]
-
-	var failures []error
-	for i, node := range s.Nodes {
-		if _, err := Await(ctx, s, func() (string, error) { return node.Ping(ctx).Result() }); err != nil {
-			failures = append(failures, fmt.Errorf("reach Redis at %v: %w", nodes[i], err))
-		}
-	}
-	if 2*len(failures) >= len(nodes) {
-		return nil, errors.Join(append(failures, s.Close())...)
+	if err := s.admit(ctx, nodes); err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
+
+// patience bounds a step that no lease depends on, such as connecting.
+func patience(lease time.Duration) time.Duration { return max(5*time.Second, lease) }
 
 func options(config lock.Config) (*goredis.UniversalOptions, error) {
 	if len(config.Endpoints) == 0 {
@@ -114,6 +119,7 @@ func options(config lock.Config) (*goredis.UniversalOptions, error) {
 		// Only a recipe knows which of its requests are safe to send again.
 		MaxRetries: -1, DialerRetries: 1,
 		ContextTimeoutEnabled: true,
+		DialTimeout:           patience(config.Lease), ReadTimeout: patience(config.Lease),
 		// These keep the handshake to one round trip.
 		Protocol: 2, DisableIdentity: true,
 		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
@@ -149,7 +155,7 @@ func (s *Session) start(group *sync.WaitGroup, work func()) bool {
 	return !s.closing
 }
 
-// Close gives clean-ups one request's time to finish, then ends the connections
+// Close gives clean-ups one round trip's time to finish, then ends the connections
 // and all background work.
 func (s *Session) Close() error {
 	s.mu.Lock()
@@ -161,7 +167,7 @@ func (s *Session) Close() error {
 	}
 	disconnect := sync.OnceFunc(func() {
 		s.end()
-		for _, node := range s.Nodes {
+		for _, node := range s.patient {
 			_ = node.Close() // fails only for a connection that was broken already
 		}
 	})
