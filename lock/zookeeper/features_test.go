@@ -24,6 +24,8 @@ var features = map[string]schedule{
 	"silent handshake":         silentHandshake,
 	"lease is the granted one": leaseIsTheGrantedOne,
 	"chroot and password":      chrootAndPassword,
+	"slow link":                slowLink,
+	"link too slow":            linkTooSlow,
 	"tls":                      overTLS,
 }
 
@@ -90,6 +92,27 @@ func silentHandshake(s *stage) {
 // that would be over before any grant.
 func leaseIsTheGrantedOne(s *stage) {
 	s.cycle(s.open(s.config.Endpoints, time.Millisecond))
+}
+
+func slowLink(s *stage) {
+	const lease = 4 * time.Second
+	through := testbed.Connect(s, s.ensemble)
+	through.AddDelay(lease / 8 / 2)
+	l := s.open(through.Endpoints, lease)
+	s.cycle(l)
+}
+
+func linkTooSlow(s *stage) {
+	through := testbed.Connect(s, s.ensemble)
+	through.AddDelay(shortLease / 3 / 2)
+	s.config.Endpoints, s.config.Lease = through.Endpoints, shortLease
+	l, err := s.factory(s.Context(), s.config)
+	if err == nil {
+		s.must(l.Close())
+	}
+	if err == nil || !strings.Contains(err.Error(), "the lease of 1.5s must last 6 of them") {
+		s.Errorf("with three round trips to the lease, opening gave %v", err)
+	}
 }
 
 func chrootAndPassword(s *stage) {

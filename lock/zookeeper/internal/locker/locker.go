@@ -47,7 +47,9 @@ func Open(ctx context.Context, config lock.Config, recipe Recipe) (lock.Locker, 
 	l.connected, l.disconnect = context.WithCancel(context.Background())
 	s, err := l.borrowSession()
 	if err == nil {
-		err = s.Ready(ctx)
+		if err = s.Ready(ctx); err == nil {
+			err = s.CheckDistance(ctx, &l.tasks)
+		}
 		l.returnSession(s)
 	}
 	if err != nil {

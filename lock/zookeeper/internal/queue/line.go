@@ -74,7 +74,7 @@ func (l Line) List() (v View, err error) {
 // ListAndWatch reads the line, and watches for any arrival or departure. It
 // returns locker.ErrRejoin if the directory is missing.
 func (l Line) ListAndWatch() (v View, w session.Watch, err error) {
-	w, err = l.Watch(func(c *zk.Conn) (events <-chan zk.Event, err error) {
+	w, err = l.Watch(l.Dir, func(c *zk.Conn) (events <-chan zk.Event, err error) {
 		v.Names, v.Stat, events, err = c.ChildrenW(l.Dir)
 		return events, err
 	})

@@ -27,6 +27,7 @@ type dialer struct {
 
 	mu      sync.Mutex
 	current net.Conn
+	wire    *wire // over current
 	failure error
 }
 
@@ -72,12 +73,16 @@ func (d *dialer) dial(network, address string, _ time.Duration) (net.Conn, error
 		d.failed(err)
 		return nil, err
 	}
-	d.mu.Lock()
-	d.current = raw
-	d.mu.Unlock()
 	d.handshake = time.AfterFunc(time.Until(deadline), func() { _ = raw.Close() })
 	conn := s.secure(raw, address)
-	return &wire{Conn: conn, dialer: d, replies: bufio.NewReaderSize(conn, firstReplyBuffer)}, nil
+	w := &wire{
+		Conn: conn, dialer: d, replies: bufio.NewReaderSize(conn, firstReplyBuffer),
+		farewell: s.Timeout() > 0 && outage > s.Timeout(),
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.current, d.wire = raw, w
+	return w, nil
 }
 
 // hangUp breaks the current connection.

@@ -18,8 +18,9 @@ import (
 type lease struct {
 	mu       sync.Mutex
 	timeout  time.Duration
-	contacts []contact // oldest first; no write has vouched for them yet
-	vouched  time.Time // the leader has heard of the session since then
+	contacts []contact     // oldest first; no write has vouched for them yet
+	vouched  time.Time     // the leader has heard of the session since then
+	quickest time.Duration // of all round trips
 }
 
 // contact is a request that a server has answered.
@@ -47,6 +48,9 @@ func (l *lease) connected(sent, answered time.Time, timeout time.Duration) {
 	if timeout < l.timeout {
 		l.vouched = time.Time{} // it was counted in the longer timeout
 	}
+	if l.timeout == 0 {
+		l.quickest = answered.Sub(sent)
+	}
 	l.timeout = timeout
 	l.contacts = append(l.contacts[:0], contact{sent, answered})
 }
@@ -55,6 +59,7 @@ func (l *lease) connected(sent, answered time.Time, timeout time.Duration) {
 func (l *lease) answered(sent, answered time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.quickest = min(l.quickest, answered.Sub(sent))
 	if n := len(l.contacts); n > 0 && sent.Sub(l.contacts[n-1].sent) < l.timeout/spacingShare {
 		return
 	}
@@ -85,4 +90,11 @@ func (l *lease) Timeout() time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.timeout
+}
+
+// roundTrip is the least time in which the servers have answered.
+func (l *lease) roundTrip() time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.quickest
 }

@@ -137,13 +137,14 @@ func Ignore(expected, err error) error {
 // Watch is a watch that a read has left on one connection.
 type Watch struct {
 	session *Session
+	node    string
 	events  <-chan zk.Event
 	broken  <-chan struct{}
 }
 
-// Watch makes a read that sets a watch.
-func (s *Session) Watch(read func(*zk.Conn) (<-chan zk.Event, error)) (Watch, error) {
-	w := Watch{session: s}
+// Watch makes a read that sets a watch on the node.
+func (s *Session) Watch(node string, read func(*zk.Conn) (<-chan zk.Event, error)) (Watch, error) {
+	w := Watch{session: s, node: node}
 	err := s.Read(func(c *zk.Conn) (err error) {
 		s.linkMu.Lock()
 		w.broken = s.broken
@@ -155,7 +156,8 @@ func (s *Session) Watch(read func(*zk.Conn) (<-chan zk.Event, error)) (Watch, er
 }
 
 // Wait returns what happened to the node. If the connection breaks it returns
-// zk.EventNotWatching, and the caller must look again.
+// zk.EventNotWatching, and the caller must look again. If the context ends, it
+// removes the watch, so a session must not wait on one node for two purposes.
 func (w Watch) Wait(ctx context.Context) (zk.EventType, error) {
 	select {
 	case event := <-w.events:
@@ -163,6 +165,7 @@ func (w Watch) Wait(ctx context.Context) (zk.EventType, error) {
 	case <-w.broken:
 		return zk.EventNotWatching, w.session.Err()
 	case <-ctx.Done():
+		w.session.dialer.unwatch(w.node)
 		return zk.EventNotWatching, ctx.Err()
 	}
 }
@@ -173,7 +176,7 @@ func (s *Session) AwaitChange(ctx context.Context, node string) (zk.EventType, *
 	for {
 		var before *zk.Stat
 		// Unlike ExistsW, GetW leaves no watch behind on a missing node.
-		watch, err := s.Watch(func(c *zk.Conn) (events <-chan zk.Event, err error) {
+		watch, err := s.Watch(node, func(c *zk.Conn) (events <-chan zk.Event, err error) {
 			_, before, events, err = c.GetW(node)
 			return events, err
 		})

@@ -3,6 +3,8 @@ package session
 import (
 	"bufio"
 	"encoding/binary"
+	"errors"
+	"io"
 	"net"
 	"slices"
 	"sync"
@@ -25,12 +27,18 @@ type wire struct {
 	net.Conn
 	dialer  *dialer
 	replies *bufio.Reader
-	greeted bool // the handshake has been answered
-	unread  int  // what is left of the current reply
+	// farewell says that the session has been out of touch for its whole timeout,
+	// so that this connection serves only to close it.
+	farewell bool
+	greeted  bool // the handshake has been answered
+	unread   int  // what is left of the current reply
+	// forged is what is left of an event that the library gets in place of a reply.
+	forged []byte
 
-	mu   sync.Mutex
-	sent []time.Time // of the requests that await a reply, oldest first
-	idle *time.Timer // nil before the handshake and after Close
+	mu        sync.Mutex
+	sent      []time.Time // of the requests that await a reply, oldest first
+	idle      *time.Timer // nil before the handshake and after Close
+	unwatched []string    // the nodes whose watches are being removed, oldest first
 }
 
 // Where the fields of a message start. All are big-endian.
@@ -46,12 +54,18 @@ const (
 
 const (
 	eventID      = -1 // a watch event answers no request
+	opClose      = -11
 	opPing       = 11
 	opSetWatches = 101
 )
 
+var errNoHandshake = errors.New("the server did not answer in time: it is frozen, or too far away for the lease")
+
 // ping is a length, the id -2 that all pings have, and the operation.
 var ping = []byte{0, 0, 0, 8, 0xff, 0xff, 0xff, 0xfe, 0, 0, 0, opPing}
+
+// goodbye closes the session. Any id will do.
+var goodbye = frame(appendInts(nil, 1, opClose))
 
 // idleShare, a divisor of the session timeout, is the longest silence. The library
 // hangs up when it has heard nothing for twice that.
@@ -65,8 +79,12 @@ func (w *wire) Write(request []byte) (int, error) {
 	switch {
 	case !w.greeted:
 		// A server that is behind this refuses us, so reads never go back in time.
+		seen := w.dialer.lastZxid
+		if w.farewell {
+			seen = 0
+		}
 		message = slices.Clone(request)
-		binary.BigEndian.PutUint64(message[zxidAt:], uint64(w.dialer.lastZxid))
+		binary.BigEndian.PutUint64(message[zxidAt:], uint64(seen))
 	case field(request, opAt) == opPing:
 		return len(request), nil
 	case field(request, opAt) == opSetWatches:
@@ -112,17 +130,47 @@ func (w *wire) Close() error {
 }
 
 func (w *wire) Read(p []byte) (int, error) {
-	if w.unread == 0 {
+	if w.unread == 0 && len(w.forged) == 0 {
 		head, err := w.replies.Peek(headSize)
+		if !w.greeted && errors.Is(err, net.ErrClosed) {
+			err = errNoHandshake
+		}
 		if err != nil {
 			w.dialer.failed(err)
 			return 0, err
 		}
+		if w.farewell {
+			w.endSession()
+			return 0, io.EOF
+		}
+		unwatched := w.greeted && field(head, idAt) == unwatchID
 		w.note(head)
+		if unwatched {
+			if err := w.forgeEvent(); err != nil {
+				return 0, err
+			}
+		}
+	}
+	if len(w.forged) > 0 {
+		n := copy(p, w.forged)
+		w.forged = w.forged[n:]
+		return n, nil
 	}
 	n, err := w.replies.Read(p[:min(len(p), w.unread)])
 	w.unread -= n
 	return n, err
+}
+
+// endSession ends a session that has outlived its timeout by our clock. Servers
+// cannot be relied on to say so: restored from an older state, they hang up on a
+// client that has seen a later one, or bring back nodes that it has deleted. If
+// they still know the session, closing it spares others the wait for its nodes.
+func (w *wire) endSession() {
+	if w.send(goodbye) == nil {
+		_, _ = io.Copy(io.Discard, w.replies) // until they hang up, or the handshake's time is over
+	}
+	w.dialer.handshake.Stop()
+	w.dialer.session.End()
 }
 
 func (w *wire) note(head []byte) {

@@ -34,7 +34,7 @@ func TestReconnection(t *testing.T) {
 	}
 
 	must(s.MakeRoot())
-	watch, err := s.Watch(func(c *zk.Conn) (events <-chan zk.Event, err error) {
+	watch, err := s.Watch(s.Root, func(c *zk.Conn) (events <-chan zk.Event, err error) {
 		_, _, events, err = c.GetW(s.Root)
 		return events, err
 	})
