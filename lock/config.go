@@ -37,7 +37,8 @@ type TLS struct {
 	// CertFile and KeyFile identify the client.
 	CertFile, KeyFile string
 	// ServerName is the name to verify when it is not the endpoint's host, as
-	// when a client connects through a link of the harness.
+	// when a client connects through a link of the harness. A client that cannot
+	// verify it must refuse to open.
 	ServerName string
 }
 

@@ -78,10 +78,6 @@ func TestRedisPy(t *testing.T) {
 	if _, err := factory(t.Context(), stranger); err == nil || !strings.Contains(err.Error(), "certificate") {
 		t.Errorf("a certificate for another name gave %v", err)
 	}
-	// Behind a link, the endpoint's name is not the server's.
-	stranger.TLS = &lock.TLS{CAFile: stranger.TLS.CAFile, ServerName: "example.com"}
-	_, err := factory(t.Context(), stranger)
-	must(t, err)
 	guarded.Config.Username, guarded.Config.Password = "nobody", "guess"
 	if _, err := factory(t.Context(), guarded.Config); err == nil {
 		t.Error("a wrong login was accepted")

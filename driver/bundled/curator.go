@@ -73,7 +73,7 @@ func (c curator) command(ctx context.Context, dir string) (driver.Command, error
 	// Inline concatenation spares each JVM the bootstrap of the dynamic kind.
 	args = append(args, "-proc:none", "-XDstringConcat=inline", "-cp", classpath, "-sourcepath", dir, "-d", dir, filepath.Join(dir, "CuratorDriver.java"))
 	if output, err := exec.CommandContext(ctx, "javac", args...).CombinedOutput(); err != nil {
-		return driver.Command{}, fmt.Errorf("compile the Curator driver, which needs Curator 5.1 or later, ZooKeeper and jackson-core in %s: %w\n%.1000s", classpath, err, output)
+		return driver.Command{}, fmt.Errorf("compile the Curator driver, which needs Curator 5.2 or later, ZooKeeper and jackson-core in %s: %w\n%.1000s", classpath, err, output)
 	}
 	return driver.Command{Path: "java", Args: slices.Concat(quickStart, []string{
 		"-XX:+DisplayVMOutputToStderr", "-Xlog:disable", "-Xlog:all=warning:stderr",

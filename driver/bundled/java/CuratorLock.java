@@ -39,6 +39,9 @@ final class CuratorLock {
     }
     if (config.containsKey("tls")) {
       builder.zkClientConfig(tls(config));
+      if (!config.get("server_name").isEmpty()) {
+        builder.zookeeperFactory(new NamedServers(config.get("server_name")));
+      }
     }
     prefix = config.get("prefix");
     client = builder.build();
@@ -46,7 +49,7 @@ final class CuratorLock {
     client.start();
     if (!awaitConnection()) {
       client.close();
-      throw new IOException("no ZooKeeper session after " + CONNECT_SECONDS + " s");
+      throw new IOException("no ZooKeeper session after " + CONNECT_SECONDS + " s; the driver's log says why");
     }
   }
 

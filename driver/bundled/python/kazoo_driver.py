@@ -1,15 +1,45 @@
 """kazoo's Lock, with the state listener that its documentation calls for."""
 
 import logging
+import socket
+import ssl
 import threading
+from contextlib import suppress
 from typing import Optional
 from urllib.parse import quote
 
 from kazoo.client import KazooClient, KazooState  # type: ignore[import]
 from kazoo.exceptions import KazooException  # type: ignore[import]
-from kazoo.handlers.threading import KazooTimeoutError  # type: ignore[import]
+from kazoo.handlers.threading import KazooTimeoutError, SequentialThreadingHandler  # type: ignore[import]
 
 from protocol import Call, Config, NotAcquired, serve
+from transport import Verifier, split
+
+
+class VerifyingHandler(SequentialThreadingHandler):  # type: ignore[misc]
+    """Speaks TLS in kazoo's place, which would verify no name."""
+
+    def __init__(self, verifier: Verifier, endpoints: list[str]) -> None:
+        super().__init__()
+        self._verifier = verifier
+        self._servers = [split(endpoint) for endpoint in endpoints]
+        self.refusal: Optional[ssl.SSLError] = None
+
+    def create_connection(self, address: tuple[str, int], timeout: float, **_: object) -> socket.socket:
+        host = self._host_of(address)
+        try:
+            return self._verifier.secure(super().create_connection(address=address, timeout=timeout), host)
+        except ssl.SSLError as error:
+            self.refusal = error  # kazoo tries again, and in the end tells only of a timeout
+            raise
+
+    def _host_of(self, address: tuple[str, int]) -> str:
+        """Finds the endpoint that kazoo has resolved to an address."""
+        for host, port in self._servers:
+            with suppress(socket.gaierror):  # kazoo skips such a host too
+                if any(found[4][:2] == address for found in socket.getaddrinfo(host, port)):
+                    return host
+        raise OSError(f"no endpoint has the address {address[0]} any more")
 
 
 class KazooLock:
@@ -19,23 +49,23 @@ class KazooLock:
         retry = {"max_tries": -1, "max_delay": lease / 4}
         login = ("digest", f"{config['username']}:{config['password']}")
         chroot = config["database"].strip("/")
-        tls = config["tls"]
+        handler = VerifyingHandler(Verifier(config["tls"]), config["endpoints"]) if config["tls"] else None
         self._zk = KazooClient(
             hosts=",".join(config["endpoints"]) + ("/" + chroot if chroot else ""),
             timeout=lease,
             connection_retry=retry,
             command_retry=retry,
             auth_data={login} if config["username"] else None,
-            use_ssl=tls is not None,
-            ca=tls and tls["ca_file"] or None,
-            certfile=tls and tls["cert_file"] or None,
-            keyfile=tls and tls["key_file"] or None,
+            handler=handler,
         )
         self._prefix = config["prefix"]
         self._guard = threading.Lock()
         self._holder: Optional[Call] = None
         self._zk.add_listener(self._on_state)
-        self._zk.start()
+        try:
+            self._zk.start()
+        except KazooTimeoutError as timeout:
+            raise handler.refusal if handler and handler.refusal else timeout
 
     def _on_state(self, state: str) -> None:
         # LOST comes only after reconnecting, so a holder stops at SUSPENDED.

@@ -1,44 +1,55 @@
 """redis-py's Lock, which neither renews its lease nor tells of its end."""
 
-from redis import Redis, RedisError, Sentinel  # type: ignore[import]
+import socket
+from typing import Optional
+
+from redis import Connection, ConnectionPool, Redis, RedisError, Sentinel  # type: ignore[import]
+from redis.sentinel import SentinelManagedConnection  # type: ignore[import]
 
 from protocol import Call, Config, NotAcquired, serve
+from transport import Verifier, split
 
 
-def split(endpoint: str) -> tuple[str, int]:
-    host, _, port = endpoint.rpartition(":")
-    return host.strip("[]"), int(port)
+def verified(plain: type, verifier: Optional[Verifier]) -> type:
+    """Adds TLS to a class of connection. redis-py's own can verify no name but the endpoint's."""
+    if verifier is None:
+        return plain
+    secure = verifier.secure
+
+    class Verified(plain):  # type: ignore[misc]
+        def _connect(self) -> socket.socket:
+            return secure(super()._connect(), self.host)
+
+    return Verified
 
 
 class RedisLock:
     def __init__(self, config: Config) -> None:
         self._prefix = config["prefix"]
         self._lease = config["lease_ms"] / 1000
-        # With no socket timeout, a client would wait for a lost primary for ever.
-        transport: dict[str, object] = {"socket_timeout": self._lease}
-        if tls := config["tls"]:
-            transport.update(
-                ssl=True,
-                # It can verify no name but the endpoint's, and by default not even that.
-                ssl_check_hostname=not tls["server_name"],
-                ssl_ca_certs=tls["ca_file"] or None,
-                ssl_certfile=tls["cert_file"] or None,
-                ssl_keyfile=tls["key_file"] or None,
-            )
-        options: dict[str, object] = {
+        verifier = Verifier(config["tls"]) if config["tls"] else None
+        login = {
             "username": config["username"] or None,
             "password": config["password"] or None,
             "db": config["database"] or 0,
-            **transport,
         }
-        servers = [split(endpoint) for endpoint in config["endpoints"]]
+
+        def connect(endpoint: str, **options: object) -> Redis:
+            host, port = split(endpoint)
+            # With no socket timeout, a client would wait for a lost primary for ever.
+            options.update(host=host, port=port, socket_timeout=self._lease)
+            return Redis(connection_pool=ConnectionPool(verified(Connection, verifier), **options))
+
+        endpoints = config["endpoints"]
         if config["sentinel"]:
-            sentinels = Sentinel(servers, sentinel_kwargs=transport)
-            self._redis = sentinels.master_for(config["sentinel"], **options)
-        elif len(servers) == 1:
-            self._redis = Redis(*servers[0], **options)
+            sentinels = Sentinel([], socket_timeout=self._lease)
+            sentinels.sentinels = [connect(endpoint) for endpoint in endpoints]
+            primary = verified(SentinelManagedConnection, verifier)
+            self._redis = sentinels.master_for(config["sentinel"], connection_class=primary, **login)
+        elif len(endpoints) == 1:
+            self._redis = connect(endpoints[0], **login)
         else:
-            raise RedisError(f"this lock needs one server or Sentinels, not {len(servers)} servers")
+            raise RedisError(f"this lock needs one server or Sentinels, not {len(endpoints)} servers")
         self._redis.ping()
 
     def acquire(self, key: str, call: Call) -> None:
