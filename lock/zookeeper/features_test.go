@@ -24,7 +24,6 @@ var features = map[string]schedule{
 	"silent handshake":         silentHandshake,
 	"lease is the granted one": leaseIsTheGrantedOne,
 	"chroot and password":      chrootAndPassword,
-	"slow link":                slowLink,
 	"link too slow":            linkTooSlow,
 	"tls":                      overTLS,
 }
@@ -94,12 +93,24 @@ func leaseIsTheGrantedOne(s *stage) {
 	s.cycle(s.open(s.config.Endpoints, time.Millisecond))
 }
 
-func slowLink(s *stage) {
-	const lease = 4 * time.Second
+const slowLease = 5 * time.Second
+
+// slowLink has a distant client wait until only pings speak for its session.
+func slowLink(s *stage, wait time.Duration) {
+	const lease = slowLease
 	through := testbed.Connect(s, s.ensemble)
-	through.AddDelay(lease / 8 / 2)
-	l := s.open(through.Endpoints, lease)
-	s.cycle(l)
+	through.AddDelay(lease / 7 / 2)
+	first := s.take(s.client())
+	waiting := s.ask(s.open(through.Endpoints, lease))
+	time.Sleep(wait)
+	s.release(first)
+	hold := s.await(waiting)
+	s.must(s.verdict())
+	select {
+	case <-hold.Lost():
+		s.Error("the hold was lost")
+	case <-time.After(lease / 2):
+	}
 }
 
 func linkTooSlow(s *stage) {

@@ -3,6 +3,7 @@ package zookeeper_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"strings"
 	"sync/atomic"
@@ -52,6 +53,7 @@ func TestOnEnsemble(t *testing.T) {
 	}
 	group("queues", testQueues)
 	group("handoff hazards", func(g *recipetest.Group, _ *cluster.Cluster) { pass(g, ensemble, zookeeper.NewHandoff, handoffHazards) })
+	group("slow link", testSlowLink)
 	group("defects", testDefects)
 	t.Run("follower cut from leader", func(t *testing.T) { testCutFollower(t, ensemble) })
 	t.Run("leader killed", func(t *testing.T) { testLeaderKilled(t, ensemble) })
@@ -64,6 +66,17 @@ func pass(g *recipetest.Group, ensemble *cluster.Cluster, factory lock.Factory, 
 			schedule(s)
 			s.must(s.verdict())
 		})
+	}
+}
+
+// testSlowLink ends waits at every point between two pings.
+func testSlowLink(g *recipetest.Group, ensemble *cluster.Cluster) {
+	for name := range queues {
+		for wait := slowLease * 2 / 3; wait < slowLease; wait += slowLease / 16 {
+			pass(g, ensemble, correct[name], map[string]schedule{
+				fmt.Sprint(name, " after ", wait.Round(time.Millisecond)): func(s *stage) { slowLink(s, wait) },
+			})
+		}
 	}
 }
 

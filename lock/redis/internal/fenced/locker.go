@@ -180,7 +180,7 @@ func (l *Locker) markLeaving(key string, withdrawn <-chan error) {
 	gone := make(chan struct{})
 	l.leaving.Store(key, gone)
 	l.Go(func() {
-		<-withdrawn
+		<-withdrawn //nolint:errcheck // a claim that cannot be withdrawn expires
 		l.leaving.CompareAndDelete(key, gone)
 		close(gone)
 	})

@@ -27,9 +27,22 @@ type place struct {
 	claim   Claim
 }
 
-// grantShare, a divisor of the session timeout, is the least lease that a grant
-// comes with: enough to renew it.
-const grantShare = 10
+const (
+	// grantShare, a divisor of the session timeout, is the least lease that a
+	// grant comes with.
+	grantShare = 10
+	// slowLinkTries bounds the writes that are spent on getting more.
+	slowLinkTries = 4
+)
+
+// leastLease is enough to renew a grant, which on a slow link takes more than
+// grantShare. The slowest links may never give that much.
+func leastLease(s *session.Session, tries int) time.Duration {
+	if tries >= slowLinkTries {
+		return s.Timeout() / grantShare
+	}
+	return max(s.Timeout()/grantShare, s.RoundTrip()*3/2)
+}
 
 // run starts afresh whenever the session or the place in the queue is lost. It
 // takes over a Relay that has been released but still has its node, if there is
@@ -125,7 +138,7 @@ func (a *attempt) await(p place) (token uint64, err error) {
 		return 0, err
 	}
 	s := p.session
-	for tries := 0; time.Until(s.Expiry()) < s.Timeout()/grantShare; tries++ {
+	for tries := 0; time.Until(s.Expiry()) < leastLease(s.Session, tries); tries++ {
 		if tries > 0 { // after a silence it takes two writes, some time apart
 			select {
 			case <-time.After(s.Timeout() / renewalShare):

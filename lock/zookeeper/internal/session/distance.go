@@ -24,9 +24,9 @@ const (
 // lease to be kept. It sends nothing if the handshake was quick enough.
 func (s *Session) CheckDistance(ctx context.Context, tasks *sync.WaitGroup) error {
 	began := time.Now()
-	for tries := 0; s.roundTrip() > s.Timeout()/leastTrips; tries++ {
+	for tries := 0; s.RoundTrip() > s.Timeout()/leastTrips; tries++ {
 		if tries >= slowTries && time.Since(began) > slowFor || s.Err() != nil || ctx.Err() != nil {
-			trip := s.roundTrip().Round(100 * time.Microsecond)
+			trip := s.RoundTrip().Round(100 * time.Microsecond)
 			return fmt.Errorf("a round trip to ZooKeeper takes %v, and the lease of %v must last %d of them: "+
 				"choose a lease above %v", trip, s.Timeout(), leastTrips, leastTrips*trip)
 		}

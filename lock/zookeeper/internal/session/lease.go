@@ -38,6 +38,11 @@ const (
 	marginShare = 10
 	// spacingShare thins out the contacts of a busy session.
 	spacingShare = 32
+	// idleShare is the longest silence. The library hangs up when it has heard
+	// nothing for twice that.
+	idleShare = 3
+	// slowShare is the round trip from which a link counts as slow.
+	slowShare = 16
 )
 
 // connected notes a handshake, which the leader answers itself, and the timeout
@@ -92,9 +97,20 @@ func (l *lease) Timeout() time.Duration {
 	return l.timeout
 }
 
-// roundTrip is the least time in which the servers have answered.
-func (l *lease) roundTrip() time.Duration {
+// RoundTrip is the least time in which the servers have answered.
+func (l *lease) RoundTrip() time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.quickest
+}
+
+// silence is how long a connection may be idle before it pings. On a slow link the
+// round trips use up the lease, so writes need more recent contacts to vouch for.
+func (l *lease) silence() time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.quickest > l.timeout/slowShare {
+		return l.timeout / spacingShare
+	}
+	return l.timeout / idleShare
 }

@@ -67,10 +67,6 @@ var ping = []byte{0, 0, 0, 8, 0xff, 0xff, 0xff, 0xfe, 0, 0, 0, opPing}
 // goodbye closes the session. Any id will do.
 var goodbye = frame(appendInts(nil, 1, opClose))
 
-// idleShare, a divisor of the session timeout, is the longest silence. The library
-// hangs up when it has heard nothing for twice that.
-const idleShare = 3
-
 func field(message []byte, at int) int { return int(int32(binary.BigEndian.Uint32(message[at:]))) }
 
 // Write sends one request: the library makes one call for each.
@@ -103,7 +99,7 @@ func (w *wire) send(message []byte) error {
 	w.mu.Lock()
 	w.sent = append(w.sent, time.Now())
 	if w.idle != nil {
-		w.idle.Reset(w.dialer.session.Timeout() / idleShare)
+		w.idle.Reset(w.dialer.session.silence())
 	}
 	w.mu.Unlock()
 	_, err := w.Conn.Write(message)
@@ -111,10 +107,10 @@ func (w *wire) send(message []byte) error {
 }
 
 // keepAlive pings whenever nothing has been sent for a while, until Close.
-func (w *wire) keepAlive(timeout time.Duration) {
+func (w *wire) keepAlive() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.idle = time.AfterFunc(timeout/idleShare, func() {
+	w.idle = time.AfterFunc(w.dialer.session.silence(), func() {
 		_ = w.send(ping) // the reader notices a broken connection
 	})
 }
@@ -180,7 +176,7 @@ func (w *wire) note(head []byte) {
 		w.greeted = true
 		if timeout := time.Duration(field(head, grantAt)) * time.Millisecond; timeout > 0 {
 			session.connected(w.oldest(), time.Now(), timeout)
-			w.keepAlive(timeout)
+			w.keepAlive()
 		}
 		zk.WithMaxBufferSize(firstReplyBuffer)(session.conn)
 		return
