@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"errors"
 	"io"
 	"sync"
@@ -34,11 +35,24 @@ func TestReconnection(t *testing.T) {
 	}
 
 	must(s.MakeRoot())
-	watch, err := s.Watch(s.Root, func(c *zk.Conn) (events <-chan zk.Event, err error) {
-		_, _, events, err = c.GetW(s.Root)
-		return events, err
-	})
-	must(err)
+	watchRoot := func() Watch {
+		watch, err := s.Watch(s.Root, func(c *zk.Conn) (events <-chan zk.Event, err error) {
+			_, _, events, err = c.GetW(s.Root)
+			return events, err
+		})
+		must(err)
+		return watch
+	}
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	abandoned := watchRoot()
+	if _, err := abandoned.Wait(ended); !errors.Is(err, context.Canceled) {
+		t.Errorf("a wait that was given up gave %v", err)
+	}
+	watch := watchRoot()
+	if len(abandoned.events) == 0 {
+		t.Error("the library still keeps a watch that was given up")
+	}
 	s.dialer.hangUp()
 	if event, err := watch.Wait(t.Context()); event != zk.EventNotWatching || err != nil {
 		t.Errorf("a broken connection gave %v, %v", event, err)
