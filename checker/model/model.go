@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"lockbench/history"
 )
 
 // Claim is one hold, as far as a model cares.
-type Claim struct {
-	Owner int
-	// Reads is set on the shared side of a read/write lock.
-	Reads bool
-}
+type Claim = history.Claim
 
 // Model is a kind of lock. Its whole state is the claims that are held.
 type Model struct {
