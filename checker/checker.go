@@ -1,18 +1,14 @@
 package checker
 
 import (
-	"math"
+	"cmp"
+	"slices"
 	"sync/atomic"
 	"time"
 
+	"lockbench/checker/model"
 	"lockbench/history"
-)
-
-const (
-	// longAgo is before every event, and far enough from overflow to subtract.
-	longAgo = math.MinInt64 / 4
-	// sweepInterval is how often, in the history's time, deadlines are looked at.
-	sweepInterval = int64(100 * time.Millisecond)
+	"lockbench/history/track"
 )
 
 // Options adjust a judgement. With none, a trial is judged as its header says.
@@ -33,168 +29,74 @@ type Options struct {
 // Checker judges one history as it streams by. The verdict depends only on the
 // events, not on how they are batched. Only Failed is safe for concurrent use.
 type Checker struct {
-	trial   *history.Trial // nil in a history that users wrote
-	options Options
-	lease   int64
-	skew    int64
-	source  source
-	failed  atomic.Bool
+	scope    *scope
+	excuses  *excuses
+	required []string
+	failed   atomic.Bool
 
-	now        stamp
-	fileStarts []int64
-	sweptAt    int64
-	awake      int64 // the time passed, leaving out gaps with no events
-	ending     *history.Event
-
-	workers []*worker
-	keys    map[string]*key
-	spare   []*hold
-
-	exclusion, fencing, progress, fairness tally
-
-	faults   faults
-	stalls   stalls
-	suspects [suspicions][]suspect
-	draft    suspect // saves allocating one for each violation
-	shapes   shapes
-	unserved []*key // keys that may be wanted and free
-	fair     fairness
-	counts   counts
-	page     []byte
+	tallies     map[string]*tally
+	conclusions []func(*Report)
+	doubts      []func() []string
 }
 
-// counts are what a report states, and what a pass must be earned with.
-type counts struct {
-	grants, handoffs                 int
-	calmHolds, calmHoldsLost         int
-	settlingHolds, settlingHoldsLost int // begun within a lease of a heal
-	stalledHolders, lostUpdates      int
-	cleanReleases, failedReleases    int
-	tokens                           bool
-}
-
-// New returns a checker for the history that begins with this header.
-func New(header history.Header, options Options) *Checker {
-	c := &Checker{
-		trial: header.Trial, options: options, lease: int64(options.Lease), skew: int64(options.Skew),
-		source: recording{}, keys: map[string]*key{}, sweptAt: longAgo,
-		faults: newFaults(), stalls: stalls{longEndedAt: longAgo},
+// New returns a checker for the history that begins with this header. It fails
+// only if the model is unknown.
+func New(header history.Header, options Options) (*Checker, error) {
+	trial := *cmp.Or(header.Trial, &history.Trial{})
+	m, err := model.Parse(cmp.Or(options.Model, trial.Model))
+	if err != nil {
+		return nil, err
 	}
-	if c.trial != nil && c.lease == 0 {
-		c.lease = c.trial.LeaseNS
+	s := &scope{
+		Tracker: track.New(header, track.Rules{Nests: m.Nests, HasModes: m.HasModes}),
+		model:   m, lease: cmp.Or(int64(options.Lease), trial.LeaseNS), skew: int64(options.Skew), source: recording{},
 	}
-	c.fair = newFairness(c.trial, c.skew)
-	for _, check := range gating(header, options) {
-		c.tallies()[check].gates = true
+	c := &Checker{scope: s, excuses: newExcuses(s), required: slices.Concat(options.Require, trial.Required), tallies: map[string]*tally{}}
+	gates := gating(header, options)
+	for _, check := range checks {
+		t := &tally{excuses: c.excuses, gates: slices.Contains(gates, check.name), failed: &c.failed}
+		c.tallies[check.name] = t
+		for _, watch := range check.rules {
+			if conclude := watch(s, t); conclude != nil {
+				c.conclusions = append(c.conclusions, conclude)
+			}
+		}
 	}
-	return c
+	for _, watch := range conditions {
+		if doubts := watch(s); doubts != nil {
+			c.doubts = append(c.doubts, doubts)
+		}
+	}
+	return c, nil
 }
 
-func (c *Checker) tallies() map[string]*tally {
-	return map[string]*tally{Exclusion: &c.exclusion, Fencing: &c.fencing, Progress: &c.progress, Fairness: &c.fairness}
-}
-
-// Failed reports whether a check that gates has certainly failed, whatever
-// events follow. It turns true about half a second after the violation ends.
-func (c *Checker) Failed() bool { return c.failed.Load() }
+// Tracker returns the state machine that Feed drives, for others to watch too.
+func (c *Checker) Tracker() *track.Tracker { return c.scope.Tracker }
 
 // Feed takes the next events, in time order. It does not keep the slice.
-func (c *Checker) Feed(events []history.Event) {
-	for i := range events {
-		if c.ending != nil && c.trial != nil {
-			return
-		}
-		e := &events[i]
-		c.now = stamp{e.Time, e.Line, e.File}
-		if c.trial == nil {
-			c.noteFileStart(e)
-		}
-		if e.Op == history.Stall {
-			c.noteStall(e.Waited)
-		}
-		if e.Time-c.sweptAt >= sweepInterval {
-			c.sweep()
-		}
-		if e.Op > history.Freeze {
-			c.onTrialEvent(e)
-		} else if e.Worker >= 0 {
-			c.onWorkerEvent(c.worker(e.Worker), e)
-		}
-	}
-}
+func (c *Checker) Feed(events []history.Event) { c.scope.Feed(events) }
 
-func (c *Checker) noteFileStart(e *history.Event) {
-	for int(e.File) >= len(c.fileStarts) {
-		c.fileStarts = append(c.fileStarts, math.MaxInt64)
-	}
-	c.fileStarts[e.File] = min(c.fileStarts[e.File], e.Time)
-}
+// Failed reports whether a check that gates has certainly failed, whatever
+// events follow. It turns true about half a second after the violation.
+func (c *Checker) Failed() bool { return c.failed.Load() }
 
-func (c *Checker) sweep() {
-	c.awake += min(c.now.time-c.sweptAt, longestTick)
-	c.sweptAt = c.now.time
-	c.findHangs()
-	c.settle(c.awake)
-}
+// Finish judges the history as far as it has been fed. Call it once, last.
+func (c *Checker) Finish() Report {
+	s := c.scope
+	s.Finish(s.source.IsLog())
+	s.pending.decideUpTo(track.Never)
 
-func (c *Checker) onWorkerEvent(w *worker, e *history.Event) {
-	switch e.Op {
-	case history.Acquire:
-		claim := c.claim(w, e.Key)
-		switch e.Type {
-		case history.Invoke:
-			c.ask(claim)
-		case history.OK:
-			c.grant(claim, e.Token)
-		default:
-			c.refuse(claim, e.Type == history.Fail)
-			claim.failure = e.Detail
-		}
-	case history.Release:
-		// An application may log only the outcome. After an invoke, the worker
-		// could be in its next hold by then.
-		claim := c.claim(w, e.Key)
-		if e.Type == history.Invoke || claim.releases == 0 {
-			c.letGo(claim, released)
-		}
-		if e.Type == history.Invoke {
-			claim.releases++
-			break
-		}
-		if claim.releases = max(claim.releases-1, 0); e.Type == history.OK {
-			c.counts.cleanReleases++
-		} else {
-			c.counts.failedReleases++
-		}
-	case history.Lost:
-		c.letGo(c.claim(w, e.Key), lost)
-	case history.Crash:
-		c.crash(w)
-	case history.Freeze:
-		if e.Type == history.Invoke {
-			c.freeze(w)
-		} else {
-			c.resume(w)
-		}
+	report := Report{Model: s.model.Name, Checks: map[string]Result{}, StalledHolders: len(c.excuses.stale), SetupError: c.excuses.setup.commonError()}
+	for _, conclude := range c.conclusions {
+		conclude(&report)
 	}
-	w.seen = true
-}
-
-func (c *Checker) onTrialEvent(e *history.Event) {
-	switch e.Op {
-	case history.Fault:
-		c.findHangs()
-		c.faults.note(e, c.trial)
-	case history.Election:
-		c.findHangs()
-		c.faults.calmSince = e.Time
-	case history.Steer:
-		c.fair.steering, c.fair.steeredAt = e.Type == history.Invoke, e.Time
-	case history.Measure:
-		c.measure(e.Type == history.Invoke)
-	case history.End:
-		ending := *e
-		c.ending = &ending
-		c.endHolds(historyEnded)
+	for name, t := range c.tallies {
+		report.Checks[name] = t.result()
 	}
+	var doubts []string
+	for _, lacks := range c.doubts {
+		doubts = append(doubts, lacks()...)
+	}
+	report.conclude(doubts, c.required)
+	return report
 }

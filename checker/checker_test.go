@@ -57,6 +57,8 @@ func TestFencing(t *testing.T) {
 		{"equal", "0 0 grant 5; 1 0 release; 2 1 grant 5; 3 - stall 3000", Fail},
 		{"falling", "0 0 grant 5; 1 0 lost; 2 1 grant 4", Fail},
 		{"stamped out of order after a stall", "3000 0 grant 5; 3001 1 grant 4; 3002 - stall 3000", Inconclusive},
+		{"tokens that stop", "0 0 grant 5; 1 0 release; 2 1 grant", Fail},
+		{"on a key of their own", "0 0 grant 5; 1 0 release; 2 1/b grant", Fail},
 		{"an overlap loses an update", "0 0 grant; 1 1 grant; 2 0 release; 3 1 release", Fail},
 		{"unless one writes nothing", "0 0 grant; 1 1 grant; 2 0 lost; 3 1 release", Skipped},
 		{"or tokens rise", "0 0 grant 1; 1 1 grant 2; 2 0 release; 3 1 release", Pass},
@@ -76,7 +78,16 @@ func TestFrozenWorkers(t *testing.T) {
 		{"a notice in the pipe", "0 0 grant; 1 0 freeze; 2 0 lost; 2500 1 grant; 2600 1 release; 3000 0 resume", Pass, Fail, 0, 1},
 		{"a holder that never resumes", "0 0 grant; 1 0 freeze; 2500 1 grant; 2600 1 release; 3000 0 crash", Pass, Skipped, 1, 0},
 		{"a holder with no successor", "0 0 grant; 1 0 freeze; 3000 0 resume; 3001 0 release; 3002 1 grant; 3003 1 release", Pass, Skipped, 0, 0},
-		{"a successor with the same token", "0 0 grant 1; 1 0 freeze; 2500 1 grant 1; 2600 1 lost", Pass, Fail, 1, 0},
+		{"a successor with the same token", "0 0 grant 1; 1 0 freeze; 2500 1 grant 1; 2600 1 lost", Fail, Fail, 0, 0},
+		{"a successor before the lease can have run out", "0 0 grant 1; 10 0 freeze; 15 1 grant 2; 2200 0 resume; 2201 0 lost; 2500 1 release", Fail, Pass, 0, 0},
+		{"the same, late in a hold that was renewed", "0 0 grant 1; 9000 0 freeze; 9005 1 grant 2; 11200 0 resume; 11201 0 lost; 11500 1 release", Fail, Pass, 0, 0},
+		{"the same, as the first lease runs out", "0 0 grant 1; 1950 0 freeze; 2001 1 grant 2; 4200 0 resume; 4201 0 lost; 4500 1 release", Pass, Pass, 1, 0},
+		{"the same, with a fault on the servers", "0 0 grant 1; 10 0 freeze; 11 - fault kill; 15 1 grant 2; 2200 0 resume; 2201 0 lost; 2500 1 release", Pass, Pass, 1, 0},
+		{"the same, with only the fault that froze it", "0 0 grant 1; 9 - fault pause-client; 10 0 freeze; 15 1 grant 2; 2200 0 resume; 2201 0 lost; 2500 1 release", Fail, Pass, 0, 0},
+		{"a freeze too short to matter", "0 0 grant 1; 5000 0 freeze; 5001 0 resume; 6500 1 grant 2; 6600 1 release; 6700 0 release", Fail, Pass, 0, 0},
+		{"a successor long after the thaw", "0 0 grant 1; 1 0 freeze; 3000 0 resume; 5100 1 grant 2; 5200 1 release; 5300 0 release", Fail, Pass, 0, 0},
+		{"a holder that goes on long after the thaw", "0 0 grant 1; 1 0 freeze; 2500 1 grant 2; 3000 0 resume; 5200 1 release; 5300 0 release", Fail, Pass, 0, 0},
+		{"a waiter whose token is the newer", "0 0 ask; 1 0 freeze; 2500 1 grant 2; 3000 0 resume; 3001 0 grant 3; 3002 0 release; 3003 1 release", Fail, Pass, 0, 0},
 		{"an overlap from before the freeze", "0 0 grant 1; 1 1 grant 2; 2 0 freeze; 3 1 release; 3000 0 resume", Fail, Pass, 0, 0},
 		{"two successors", "0 0 grant 1; 1 0 freeze; 2500 1 grant 2; 3000 0 resume; 3001 0 release; 3002 2 grant 3; 3003 1 release", Fail, Pass, 1, 0},
 		{"its next hold", "0 0 grant 1; 1 0 freeze; 3000 0 resume; 3001 0 lost; 3002 0 grant 2; 3003 1 grant 3; 3004 - end", Fail, Pass, 0, 0},
@@ -115,13 +126,29 @@ func TestProgress(t *testing.T) {
 		{"just before the next fault", "0 0 ask; 5010 - fault pause; 6000 - heal pause; 6001 0 grant", Fail},
 		{"a fault that never heals", "0 0 ask; 1 - fault pause; 20000 - end", Inconclusive},
 		{"steering", "0 0 ask; 1 - steer; 6000 - unsteer; 6001 0 grant", Fail},
-		{"an election", "0 0 ask; 4000 - election; 8000 0 grant", Pass},
-		{"a crash", "0 0 ask; 4000 1 crash; 8000 0 grant", Pass},
+		{"an election excuses a lease", "0 0 ask; 4000 - election; 6900 0 grant", Pass},
+		{"and no more", "0 0 ask; 4000 - election; 7100 0 grant", Fail},
+		{"a chain of elections", "0 0 ask; 4000 - election; 6000 - election; 8000 0 grant", Inconclusive},
+		{"elections that do not add up", "0 0 ask; 4000 - election; 8000 - election; 12000 0 grant", Fail},
+		{"the holder's crash", "0 1 grant; 1 0 ask; 4000 1 crash; 10900 0 grant", Pass},
+		{"a crash ahead in line", "0 1 ask; 100 0 ask; 4000 1 crash; 7000 0 grant", Pass},
+		{"a crash behind", "0 0 ask; 100 1 ask; 4000 1 crash; 6000 0 grant", Fail},
+		{"a bystander's crash", "0 0 ask; 4000 1 crash; 6000 0 grant", Fail},
+		{"turning from key to key", repeat(0, 9000, 1000, func(ms int) string {
+			return fmt.Sprintf("%d 0 ask; %d 0 timeout; %d 0/b ask; %d 0/b timeout", ms, ms+499, ms+500, ms+999)
+		}), Fail},
+		{"turning between a free key and a held one", "0 1/b grant;" + repeat(0, 9000, 1000, func(ms int) string {
+			return fmt.Sprintf("%d 0 ask; %d 0 timeout; %d 0/b ask; %d 0/b timeout", ms, ms+499, ms+500, ms+999)
+		}), Pass},
 		{"a crashed waiter", "0 0 ask; 1 0 crash; 20000 - end", Pass},
 		{"a long stall", "0 0 ask; 9000 - wake; 9001 - stall 9000; 12000 0 grant", Pass},
 		{"a hang after a long stall", "0 0 ask; 9000 - wake; 9001 - stall 9000; 15000 0 grant", Fail},
-		{"a hang that a long stall hides", "0 0 ask; 4000 - stall 1000; 8000 - end", Inconclusive},
-		{"many short stalls", "0 0 ask;" + repeat(100, 7000, 100, func(ms int) string { return fmt.Sprintf("%d - stall 60", ms) }), Fail},
+		{"a stall excuses its own length", "0 0 ask; 4000 - stall 1000; 5900 0 grant", Pass},
+		{"and no more than that", "0 0 ask; 4000 - stall 1000; 6100 0 grant", Fail},
+		{"two reports of one stall", "0 0 ask; 4000 - stall 1000; 4001 - stall 1000; 6100 0 grant", Fail},
+		{"a hang that a stall hides", "0 0 ask; 4000 - stall 1000; 5900 - end", Inconclusive},
+		{"a chain of short stalls", "0 0 ask;" + repeat(100, 7000, 100, func(ms int) string { return fmt.Sprintf("%d - stall 60", ms) }), Inconclusive},
+		{"stalls that do not add up", "0 0 ask;" + repeat(100, 14000, 100, func(ms int) string { return fmt.Sprintf("%d - stall 60", ms) }), Fail},
 		{"the probe", handoff + "4 - measured; 5 3 ask; 6000 - end", Fail},
 	})
 }
@@ -201,7 +228,7 @@ func TestGates(t *testing.T) {
 }
 
 func TestFailedTurnsTrueWhileTheTrialRuns(t *testing.T) {
-	c := New(trialHeader(2), Options{})
+	c := must(New(trialHeader(2), Options{}))
 	for _, e := range script("0 0 grant; 1 1 grant; 2 0 release; 3 1 release; 1100 - wake; 1101 0 ask; 1500 0 grant") {
 		c.Feed([]history.Event{e})
 		if e.Time < 500e6 && c.Failed() {
@@ -234,8 +261,8 @@ fault in force: partition:leader on zk1, from 1.100 s on`
 
 // A lock that excludes nobody must not pile up evidence.
 func TestManyViolationsAreCountedInLittleMemory(t *testing.T) {
-	const holds = 20_000
-	c := New(trialHeader(2), Options{})
+	const holds = 2 * maxPending
+	c := must(New(trialHeader(2), Options{}))
 	c.Feed([]history.Event{{Op: history.Acquire, Type: history.OK}})
 	for i := range int64(holds) {
 		worker := int(i+1) % 2
@@ -244,7 +271,7 @@ func TestManyViolationsAreCountedInLittleMemory(t *testing.T) {
 			{Time: 2*i + 2, Worker: 1 - worker, Op: history.Release, Type: history.Invoke},
 		})
 	}
-	if kept := len(c.suspects[overlap]); kept > distinctSuspects {
+	if kept := c.scope.pending.size; kept > maxPending {
 		t.Errorf("%d suspects are kept", kept)
 	}
 	if result := c.Finish().Checks[Exclusion]; result.Violations != holds || len(result.Witnesses) != maxWitnesses {

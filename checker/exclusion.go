@@ -1,125 +1,151 @@
 package checker
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"slices"
 
-// overlaps places a hold among those of its key that are open, in the order of
-// their grants. If any later hold overlaps it, then so does the first that did
-// not end at once, its rival. So one window of two holds settles each hold.
+	"github.com/anishathalye/porcupine"
+
+	"lockbench/checker/model"
+	"lockbench/history/track"
+)
+
+// Porcupine's searches share a budget of steps, which each of them tops up. Only
+// dozens of events with one stamp come near it.
+const searchBudget, stepsPerSearch = 1 << 20, 256
+
+// overlaps asks whether the holds of each key are legal for the model.
+//
+// Holds are instants at both ends, so the order of the history is one way to
+// linearize it, and as long as the model admits each grant there is nothing to
+// search for. A grant that it refuses goes to Porcupine, which tries every order of
+// the events that share its stamp. The open holds are the whole state before them.
 type overlaps struct {
-	earlier, later *hold
-	rival          *hold   // set when the hold after it ends first
-	nearRival      *hold   // one that ended so soon that, by the skew, it may have come first
-	awaiting       []*hold // ended holds whose rival it is
-	shared         bool    // another hold has pointed to it, so it is not reused
-
-	// intrusions counts the grants made while it was the newest open hold. The
-	// last tied of them came at tiedAt, and only touch it if it ends then.
-	intrusions, tied int
-	tiedAt           int64
+	*scope
+	tally *tally
+	// refused has the open holds that the model did not admit, with the holds that
+	// were open at their grants. kept counts those.
+	refused map[*track.Hold][]*track.Hold
+	kept    int
+	budget  int
+	// first is the first violation, to be drawn.
+	first []*track.Hold
+	held  bool
 }
 
-func (k *key) enter(h *hold) {
-	if open := k.newest; open != nil {
-		open.later, h.earlier = h, open
-		open.shared, h.shared = true, true
-		open.intrude(1, h.start.time)
-	}
-	k.newest = h
+func watchOverlaps(s *scope, t *tally) func(*Report) {
+	o := &overlaps{scope: s, tally: t, refused: map[*track.Hold][]*track.Hold{}, budget: searchBudget}
+	s.Watch(track.Watcher{Granted: o.granted, Ended: o.ended})
+	return o.conclude
 }
 
-func (h *hold) intrude(grants int, at int64) {
-	if h.tiedAt != at {
-		h.tiedAt, h.tied = at, 0
+func (o *overlaps) granted(g track.Grant) {
+	o.held = true
+	if !o.model.Admits(g.Key.Claims, g.Claim) && o.tally.hasRoom(o.kept+len(g.Key.Holds)) {
+		o.refused[g.Hold] = slices.Clone(g.Key.Holds)
+		o.kept += len(g.Key.Holds)
 	}
-	h.intrusions += grants
-	h.tied += grants
 }
 
-// leave takes a hold that has ended off its key, and judges the windows that
-// are complete with it.
-func (c *Checker) leave(k *key, h *hold) {
-	earlier, later := h.earlier, h.later
-	if later == nil {
-		k.newest = earlier
-	} else {
-		later.earlier = earlier
-	}
-	if !h.shared {
-		c.spare = append(c.spare, h)
+func (o *overlaps) ended(h *track.Hold) {
+	if o.kept == 0 || o.refused[h] == nil {
 		return
 	}
-	if h.tiedAt == h.end.time && h.tied > 0 {
-		h.intrusions -= h.tied
-		if earlier != nil {
-			earlier.intrude(h.tied, h.tiedAt)
+	rivals := o.refused[h]
+	delete(o.refused, h)
+	o.kept -= len(rivals)
+	o.tally.conflict(&conflict{
+		hold: h, rivals: rivals,
+		stands: func(rivals []*track.Hold) bool { return !o.linearizable(h, rivals) },
+		span:   func(rival *track.Hold) (from, to int64) { return o.overlap(rival, h) },
+		tell:   func(rivals []*track.Hold) story { return o.tellOverlap(h, o.culprits(h, rivals)) },
+		upheld: func(rivals []*track.Hold) {
+			if o.first == nil {
+				o.first = append(o.culprits(h, rivals), h)
+			}
+		},
+	})
+}
+
+// linearizable has Porcupine judge the instant of a grant.
+func (o *overlaps) linearizable(h *track.Hold, rivals []*track.Hold) bool {
+	var before []model.Claim
+	var window []porcupine.Operation
+	for _, each := range append(slices.Clip(rivals), h) {
+		if each.Start.Time < h.Start.Time {
+			before = append(before, each.Claim)
+		} else {
+			window = append(window, porcupine.Operation{Input: model.Step{Action: model.Acquire, Claim: each.Claim}})
+		}
+		if each.End.Time == h.Start.Time {
+			window = append(window, porcupine.Operation{Input: model.Step{Action: model.Release, Claim: each.Claim}})
 		}
 	}
-	if earlier != nil {
-		earlier.later = later
-		switch {
-		case earlier.rival != nil:
-		case h.knownUntil()-earlier.start.time > c.skew:
-			earlier.rival = h
-		case earlier.nearRival == nil && h.end.time > earlier.start.time:
-			earlier.nearRival = h
+	spec := o.model.Porcupine(model.Holding(before))
+	step := spec.Step
+	o.budget = max(o.budget, 0) + stepsPerSearch
+	spec.Step = func(state, input, output any) (bool, any) {
+		if o.budget--; o.budget < 0 {
+			return false, state
+		}
+		return step(state, input, output)
+	}
+	if porcupine.CheckOperations(spec, window) {
+		return true
+	}
+	if o.budget < 0 {
+		o.tally.doubt(func() string {
+			return fmt.Sprintf("too many events share the stamp of %s to find their order", o.where(h.Start))
+		})
+	}
+	return o.budget < 0
+}
+
+// culprits picks the one rival that is enough to exclude a hold, and overlaps it
+// most. Where none is, as for a semaphore, it takes them all.
+func (o *overlaps) culprits(h *track.Hold, rivals []*track.Hold) []*track.Hold {
+	alone := slices.DeleteFunc(slices.Clone(rivals), func(rival *track.Hold) bool {
+		return o.model.Admits([]model.Claim{rival.Claim}, h.Claim)
+	})
+	if len(alone) == 0 {
+		return slices.SortedFunc(slices.Values(rivals), func(a, b *track.Hold) int { return compareStamps(a.Start, b.Start) })
+	}
+	return []*track.Hold{slices.MaxFunc(alone, func(a, b *track.Hold) int {
+		return cmp.Or(cmp.Compare(min(o.until(a), o.until(h)), min(o.until(b), o.until(h))), compareStamps(b.Start, a.Start))
+	})}
+}
+
+func (o *overlaps) tellOverlap(h *track.Hold, culprits []*track.Hold) story {
+	so := story{key: h.Key, from: h.Start.Time, to: o.until(h)}
+	firstToEnd := culprits[0]
+	for _, rival := range culprits {
+		so.spans, so.to = append(so.spans, o.holding(rival)), min(so.to, o.until(rival))
+		if o.until(rival) < o.until(firstToEnd) {
+			firstToEnd = rival
 		}
 	}
-	for _, ended := range h.awaiting {
-		c.judge(k, ended, h)
+	so.spans = append(so.spans[max(0, len(so.spans)-maxSpans+1):], o.holding(h))
+	so.moments = slices.Concat(o.holdMoments(firstToEnd), o.holdMoments(h))
+	so.to = max(so.from, so.to)
+	holders, all := o.who(firstToEnd.Owner), "both"
+	if len(culprits) > 1 {
+		holders, all = fmt.Sprint(len(culprits), " others"), fmt.Sprint("all ", len(culprits)+1)
 	}
-	if h.nearRival != nil {
-		c.judge(k, h, h.nearRival)
-	}
-	if h.rival != nil {
-		c.judge(k, h, h.rival)
-	} else if later != nil {
-		later.awaiting = append(later.awaiting, h)
-	}
-	h.earlier, h.later, h.rival, h.nearRival, h.awaiting = nil, nil, nil, nil, nil
+	so.summary = fmt.Sprintf("%s was granted %s%s while %s held it%s",
+		o.who(h.Owner), quote(h.Key.Name), o.side(h), holders, o.side(firstToEnd))
+	so.moral = []string{fmt.Sprintf("%s believed that they held it for %v", all, length(so.to-so.from))}
+	return so
 }
 
-// knownUntil is the last time at which the worker is known to have held.
-func (t *tenure) knownUntil() int64 {
-	if t.how == unlogged {
-		return t.start.time
-	}
-	return t.end.time
-}
-
-// depth is how far a stamp would have to move for two holds not to overlap.
-func depth(a, b *tenure) int64 {
-	return min(a.knownUntil()-b.start.time, b.knownUntil()-a.start.time)
-}
-
-func (c *Checker) judge(k *key, first, second *hold) {
-	a, b, count := &first.tenure, &second.tenure, max(1, first.intrusions)
+func (o *overlaps) conclude(r *Report) {
 	switch {
-	case c.shapes.linearizable(a, b):
-	case depth(a, b) > c.skew:
-		c.raise(overlap, c.overlapSuspect(k, a, b, count))
-	default:
-		c.exclusion.doubt(count, func() string { return c.whyUnsure(k, a, b) })
+	case !o.held:
+		o.tally.doubt(func() string { return nothingGranted })
+	case o.Trial != nil && o.Trial.Workers == 1:
+		o.tally.skipped = "one worker has nobody to exclude"
 	}
-}
-
-// overlapSuspect says what stall could have made two holds seem to overlap.
-func (c *Checker) overlapSuspect(k *key, a, b *tenure, count int) *suspect {
-	c.draft = suspect{key: k, a: *a, b: *b, count: count}
-	// Either the first ended sooner than stamped, or the second was all earlier.
-	if count == 1 && b.knownUntil()-a.start.time < a.knownUntil()-b.start.time {
-		a, b = b, a
+	if o.first != nil {
+		r.Visualization = o.drawOverlap(o.first)
 	}
-	s := &c.draft
-	s.from, s.to = b.start.time, a.knownUntil()
-	s.needs = c.stallToExplain(s, a.how == lost)
-	return s
-}
-
-func (c *Checker) whyUnsure(k *key, a, b *tenure) string {
-	cause := fmt.Sprintf("by %v, which is within the skew", length(depth(a, b)))
-	if a.how == unlogged || b.how == unlogged && depth(a, b) <= 0 {
-		cause = "but the end of a hold is not in the log"
-	}
-	return fmt.Sprintf("%s (%s) and %s (%s) may overlap on %s, %s",
-		c.who(a.worker), c.where(a.start), c.who(b.worker), c.where(b.start), quote(k.name), cause)
 }

@@ -1,17 +1,16 @@
 package checker
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"time"
 
 	"lockbench/history"
+	"lockbench/history/track"
 )
 
 const (
-	// leastLead is the least by which a waiter must have asked earlier. Requests
-	// that are closer may have reached the servers in either order.
-	leastLead = int64(25 * time.Millisecond)
 	// starvingLead is beyond any delay in reaching a server that is healthy.
 	starvingLead = int64(time.Second)
 	// toleratedOvertakes is the share of grants that a fair lock shows when a
@@ -19,147 +18,198 @@ const (
 	toleratedOvertakes = 0.1
 )
 
-// place is a want's standing in its key's queue.
-type place struct {
-	asked   stamp
-	stalled int64 // the total of all stalls by then
-	shown   bool  // a witness tells of it
-	starved bool
-	// missed counts the grants that passed it between two attempts. They are
-	// overtakes only if the worker comes back.
-	missed   int
-	missedBy tenure
-}
-
+// fairness counts the grants that go past a worker which asked clearly earlier.
 type fairness struct {
-	leastLead int64
-	asked     bool // the history has invokes
+	*scope
+	tally     *tally
 	measuring bool
-	steering  bool
-	steeredAt int64
+	meanWait  track.Table[int64] // by key
+	workers   track.Table[standing]
+	wanted    []*track.Key // every key that has been asked for
 
-	judged    int // grants
-	overtakes int
-	longest   int64
-	examples  []Witness
+	judged, overtakes int
+	longest           int64
+	examples          []func() story
 }
 
-func newFairness(trial *history.Trial, skew int64) fairness {
-	f := fairness{leastLead: leastLead + skew, measuring: true, steeredAt: longAgo}
-	if trial != nil {
-		f.leastLead += 2 * trial.Load.LatencyNS
-		f.measuring = trial.Load.WarmupNS == 0
-	}
-	return f
+// standing is how one worker has fared.
+type standing struct {
+	grants int
+	// The rest is about its place in one key's line.
+	key            *track.Key
+	place          track.Stamp
+	shown, starved bool
+	// missed counts the grants that passed it between two attempts, the last of
+	// them being by. They are overtakes only if the worker comes back.
+	missed int
+	by     overtaker
 }
 
-func (c *Checker) measure(begin bool) {
-	for _, w := range c.workers {
-		for _, cl := range w.claims() {
-			if cl.asking {
-				c.noteWait(cl)
+type overtaker struct {
+	worker         int
+	asked, granted track.Stamp
+}
+
+func watchFairness(s *scope, t *tally) func(*Report) {
+	f := &fairness{scope: s, tally: t, measuring: s.Trial == nil || s.Trial.Load.WarmupNS == 0}
+	s.Watch(track.Watcher{
+		Asked: f.asked, Denied: f.noteWait, Granted: f.granted, Noted: f.noted,
+		GaveUp: func(w *track.Wait) {
+			if w.Asking {
+				f.noteWait(w)
 			}
+		},
+	})
+	return f.conclude
+}
+
+func (f *fairness) noted(e *history.Event) {
+	if e.Op != history.Measure {
+		return
+	}
+	for _, key := range f.wanted {
+		for w := range f.Queue(key) {
+			f.noteWait(w)
 		}
 	}
-	c.fair.measuring = begin
+	f.measuring = e.Type == history.Invoke
 }
 
-func (c *Checker) measures(w *worker) bool { return c.fair.measuring && !c.isProbe(w.number) }
+func (f *fairness) measures(worker int) bool { return f.measuring && !f.IsProbe(worker) }
 
-func (c *Checker) noteWait(cl *claim) {
-	if c.measures(cl.worker) {
-		c.fair.longest = max(c.fair.longest, c.now.time-cl.since.time)
+func (f *fairness) noteWait(w *track.Wait) {
+	if w.Asking && f.measures(w.Owner) {
+		f.longest = max(f.longest, f.Now.Time-w.Since.Time)
 	}
 }
 
-// countGrant compares a grant with the oldest want of its key. A fault can cost
-// a waiter its place, so only wants that began well after the last one count.
-func (c *Checker) countGrant(winner *claim) {
-	if !c.measures(winner.worker) {
+func (f *fairness) asked(w *track.Wait) {
+	if index := w.Key.Index; index >= len(f.meanWait) || f.meanWait[index] == nil {
+		f.meanWait.At(index)
+		f.wanted = append(f.wanted, w.Key)
+	}
+	if s := f.workers.At(w.Owner); s.missed > 0 && s.key == w.Key && s.place == w.Place {
+		f.confirm(s, w)
+	}
+}
+
+// granted compares a grant with the oldest wait for its key. A fault can cost a
+// waiter its place, so only waits that began well after the last one count.
+func (f *fairness) granted(g track.Grant) {
+	if !f.measures(g.Owner) {
 		return
 	}
-	winner.worker.grants++
-	k, now := winner.key, c.now.time
-	orderly := max(c.fair.steeredAt, c.faults.calmSince+c.bound())
-	if !winner.asking || c.fair.steering || c.faults.active() || winner.asked.time < orderly {
+	f.workers.At(g.Owner).grants++
+	if g.Wait == nil {
 		return
 	}
-	c.fair.judged++
-	for cl := k.oldestWant; cl != winner; {
-		next := cl.newer
-		if !cl.asking && now-cl.refusedAt > patience {
-			cl.leaveQueue()
-		} else if cl.asked.time >= orderly {
-			c.compare(cl, winner)
+	f.noteWait(g.Wait)
+	orderly := max(f.SteeredAt, f.ShakenAt+f.bound())
+	reenters := slices.ContainsFunc(g.Key.Claims, func(c history.Claim) bool { return c.Owner == g.Owner })
+	if f.Steering() || f.Faulted() || g.Wait.Place.Time < orderly || reenters {
+		return
+	}
+	f.judged++
+	for w := range f.Queue(g.Key) {
+		if w == g.Wait {
 			break
 		}
-		cl = next
+		if w.Place.Time >= orderly {
+			f.compare(w, g.Wait)
+			break
+		}
 	}
-	k.meanWait += (now - winner.asked.time - k.meanWait) / 64
+	mean := f.meanWait.At(g.Key.Index)
+	*mean += (f.Now.Time - g.Wait.Place.Time - *mean) / 64
 }
 
 // compare asks whether the winner asked clearly later. On a slow machine, where
 // requests are held up for longer, waits are longer too, so clearly grows with them.
-func (c *Checker) compare(passed, winner *claim) {
-	lead := winner.asked.time - passed.asked.time - (c.stalls.total - passed.stalled)
-	if lead <= max(c.fair.leastLead, passed.key.meanWait) {
+func (f *fairness) compare(passed, winner *track.Wait) {
+	clearly := max(f.leastLead(), *f.meanWait.At(passed.Key.Index))
+	if winner.Place.Time-passed.Place.Time <= clearly || f.lead(passed, winner.Place.Time) <= clearly {
 		return
 	}
-	passed.missed++
-	passed.missedBy = tenure{worker: winner.worker.number, start: winner.asked, end: c.now}
-	if passed.asking {
-		c.confirmOvertakes(passed)
+	s := f.workers.At(passed.Owner)
+	if s.key != passed.Key || s.place != passed.Place {
+		*s = standing{grants: s.grants, key: passed.Key, place: passed.Place}
+	}
+	s.missed, s.by = s.missed+1, overtaker{winner.Owner, winner.Place, f.Now}
+	if passed.Asking {
+		f.confirm(s, passed)
 	}
 }
 
-func (c *Checker) confirmOvertakes(passed *claim) {
-	if passed.missed == 0 {
+// lead is how long a wait had stood in line by some time, while the harness ran.
+func (f *fairness) lead(w *track.Wait, by int64) int64 {
+	stalled, _ := f.Stalled(w.Place.Time, f.Now.Time)
+	return by - w.Place.Time - stalled
+}
+
+func (f *fairness) confirm(s *standing, passed *track.Wait) {
+	f.overtakes, s.missed = f.overtakes+s.missed, 0
+	limit := starvingLead + f.leastLead() + *f.meanWait.At(passed.Key.Index)
+	starves := !s.starved && f.lead(passed, s.by.asked.Time) > limit
+	if !starves && (s.shown || len(f.examples) == maxWitnesses) {
 		return
 	}
-	c.fair.overtakes += passed.missed
-	passed.missed = 0
-	if passed.starved {
-		return
-	}
-	s := suspect{
-		key: passed.key, a: tenure{worker: passed.worker.number, start: passed.asked, end: c.now}, b: passed.missedBy,
-		count: 1, from: passed.asked.time, to: passed.missedBy.start.time, needs: starvingLead / 2,
-	}
-	if s.to-s.from-(c.stalls.total-passed.stalled) > starvingLead+c.fair.leastLead+passed.key.meanWait {
-		passed.starved = true
-		c.raise(starvation, &s)
-	} else if !passed.shown && len(c.fair.examples) < maxWitnesses {
-		passed.shown = true
-		c.fair.examples = append(c.fair.examples, c.witness(starvation, &s))
+	wait, by, now := *passed, s.by, f.Now.Time
+	tell := func() story { return f.tell(&wait, by, now) }
+	if s.shown = true; starves {
+		s.starved = true
+		f.tally.delay(delay{wait: wait, from: wait.Place.Time, to: by.asked.Time, limit: limit, tell: tell})
+	} else {
+		f.examples = append(f.examples, tell)
 	}
 }
 
-func (c *Checker) fairnessResult() (Result, *FairnessFigures) {
-	f, t := &c.fair, &c.fairness
-	c.measure(false)
+func (f *fairness) tell(passed *track.Wait, by overtaker, now int64) story {
+	first, second := f.who(passed.Owner), f.who(by.worker)
+	return story{
+		summary: fmt.Sprintf("%s was overtaken on %s by %s, which asked %v later",
+			first, quote(passed.Key.Name), second, length(by.asked.Time-passed.Place.Time)),
+		key: passed.Key, from: passed.Place.Time, to: by.granted.Time,
+		spans:   []Span{f.waiting(passed.Owner, passed.Place.Time, now), f.waiting(by.worker, by.asked.Time, by.granted.Time)},
+		moments: []moment{{passed.Place, first + " asks"}, {by.asked, second + " asks"}, {by.granted, second + " is granted it"}},
+		moral:   []string{first + " was still waiting"},
+	}
+}
+
+func (f *fairness) conclude(r *Report) {
 	switch {
-	case !f.asked:
-		return t.result("the history does not say when workers asked"), nil
+	case !f.HasInvokes:
+		f.tally.skipped = "the history does not say when workers asked"
+		return
 	case f.judged == 0:
-		return t.result("no grant was measured away from faults"), nil
+		f.tally.skipped = "no grant was measured away from faults"
+		return
 	}
+	r.Fairness = f.figures()
+	if f.tally.violations > 0 || r.Fairness.OvertakeShare > toleratedOvertakes {
+		f.tally.violations = f.overtakes
+		for _, tell := range f.examples {
+			f.tally.show(tell)
+		}
+	}
+}
+
+func (f *fairness) figures() *FairnessFigures {
 	figures := &FairnessFigures{
 		Overtakes: f.overtakes, OvertakeShare: float64(f.overtakes) / float64(f.judged),
 		LongestWaitNS: f.longest, FewestGrants: math.MaxInt,
 	}
-	if c.trial != nil && c.trial.Workers > 0 {
-		c.worker(c.trial.Workers - 1)
+	count := func(worker int) {
+		grants := f.workers.At(worker).grants
+		figures.FewestGrants, figures.MostGrants = min(figures.FewestGrants, grants), max(figures.MostGrants, grants)
 	}
-	for number, w := range c.workers {
-		if w != nil && !c.isProbe(number) {
-			figures.FewestGrants, figures.MostGrants = min(figures.FewestGrants, w.grants), max(figures.MostGrants, w.grants)
-		} else if c.trial != nil && !c.isProbe(number) {
-			figures.FewestGrants = 0
+	if f.Trial == nil {
+		for worker := range f.Workers() {
+			count(worker)
+		}
+	} else {
+		for worker := range f.Trial.Workers {
+			count(worker)
 		}
 	}
-	if t.violations > 0 || figures.OvertakeShare > toleratedOvertakes {
-		witnesses := slices.Concat(t.witnesses, f.examples)
-		t.violations, t.witnesses = f.overtakes, witnesses[:min(len(witnesses), maxWitnesses)]
-	}
-	return t.result(""), figures
+	return figures
 }

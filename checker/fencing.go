@@ -2,93 +2,117 @@ package checker
 
 import (
 	"fmt"
-	"math"
+	"slices"
+
+	"lockbench/checker/model"
+	"lockbench/history/track"
 )
 
-// register stands for the resource that a key protects. Each hold reads it at
-// its grant and writes it at its release.
-type register struct {
-	fence    uint64 // lower tokens are refused
-	version  int
-	writer   tenure // of the last write
-	previous tenure // the last grant with a token, which the next must exceed
-	excuses  []*excuse
+// maxRecent bounds the grants remembered for a frozen waiter. Tokens rise, so the
+// one that its own could equal is among the first.
+const maxRecent = 1 << 14
+
+// tokens asks whether each grant's token is what the model demands.
+type tokens struct {
+	*scope
+	tally *tally
+	keys  track.Table[fence]
+	// latest is the last grant of any key that had a token.
+	latest *track.Hold
 }
 
-// update is a hold's work on the register.
-type update struct {
-	version int // what it read
-	counted bool
+// fence is the tokens of one key.
+type fence struct {
+	highest *track.Hold
+	// recent has the grants since just before a freeze. A grant that the freeze held
+	// up may be older than the highest, but must not share a token with any of them.
+	recent []*track.Hold
 }
 
-func (c *Checker) read(k *key, h *hold) {
-	k.fence, h.version = max(k.fence, h.token), k.version
-	if h.token != 0 {
-		c.counts.tokens = true
-		k.tellExcuses(&h.tenure)
+func watchTokens(s *scope, t *tally) func(*Report) {
+	c := &tokens{scope: s, tally: t}
+	s.Watch(track.Watcher{Granted: c.granted})
+	return func(*Report) {
+		if s.model.Token(nil, model.Claim{}) == model.AnyToken {
+			t.skipped = "the model " + s.model.Name + " needs no tokens"
+		} else if c.latest == nil {
+			t.skipped = "no grant has a token, and no update was lost"
+		}
 	}
 }
 
-// write loses an update if another hold has written since this one read.
-func (c *Checker) write(k *key, h *hold) {
-	if h.token != 0 && h.token < k.fence {
+func (c *tokens) granted(g track.Grant) {
+	if g.Token == 0 && c.latest == nil {
 		return
 	}
-	this := h.tenure
-	this.end = c.now
-	if h.version != k.version && !h.counted {
-		h.counted = true
-		c.loseUpdate(k, &k.writer, &this)
+	f, rule := c.keys.At(g.Key.Index), c.model.Token(g.Key.Claims, g.Claim)
+	if g.Token == 0 {
+		// A trial has one lock, but each key of a log may be of another kind.
+		if before := f.highest; rule == model.HigherToken && before != nil {
+			c.missing(before, g.Hold)
+		} else if rule == model.HigherToken && c.Trial != nil {
+			c.missing(c.latest, g.Hold)
+		}
+		return
 	}
-	k.version++
-	h.version, k.writer = k.version, this
-}
-
-func (c *Checker) loseUpdate(k *key, victim, writer *tenure) {
-	first, second := victim, writer
-	if second.start.time < first.start.time {
-		first, second = second, first
-	}
+	c.latest = g.Hold
+	c.remember(f)
 	switch {
-	case c.shapes.linearizable(first, second):
-		// They only touch, and the order of two lines with one time means nothing.
-	case victim.frozen || writer.frozen:
-		c.raise(lostUpdate, &suspect{
-			key: k, a: *victim, b: *writer, count: 1, from: second.start.time, to: c.now.time, needs: math.MaxInt64,
-		})
-	case depth(first, second) > c.skew:
-		s := c.overlapSuspect(k, first, second, 1)
-		s.a, s.b = *victim, *writer
-		c.raise(lostUpdate, s)
-	default:
-		c.fencing.doubt(1, func() string { return c.whyUnsure(k, first, second) })
+	case f.highest == nil:
+		f.highest = g.Hold
+	case !rule.Allows(f.highest.Token, g.Token):
+		c.outOfOrder(f, g.Hold, rule)
+		if len(g.Freezes) == 0 { // so that one fall is one finding
+			f.highest = g.Hold
+		}
+	case g.Token > f.highest.Token:
+		f.highest = g.Hold
 	}
 }
 
-func (c *Checker) checkToken(k *key, h *hold) {
-	if h.token == 0 {
-		return
+func (c *tokens) remember(f *fence) {
+	switch thawedLately := c.Now.Time <= c.HealedAt+c.bound(); {
+	case !c.Frozen() && !thawedLately:
+		f.recent = nil
+	case c.Frozen() && f.highest != nil && len(f.recent) < maxRecent:
+		f.recent = append(f.recent, f.highest)
 	}
-	previous := &k.previous
-	switch {
-	case h.token > previous.token:
-	case h.token < previous.token && h.worker != previous.worker && h.start.time-previous.start.time <= c.skew:
-		c.fencing.doubt(1, func() string {
-			return fmt.Sprintf("the token of %s falls from %s to %s, but the grants are too close in time to be ordered",
-				quote(k.name), c.where(previous.start), c.where(h.start))
-		})
-		return
-	default:
-		c.staleToken(k, previous, &h.tenure)
-	}
-	*previous = h.tenure
 }
 
-func (c *Checker) staleToken(k *key, previous, next *tenure) {
-	s := suspect{key: k, a: *previous, b: *next, count: 1, from: previous.start.time, to: next.start.time, needs: math.MaxInt64}
+func (c *tokens) outOfOrder(f *fence, h *track.Hold, rule model.TokenRule) {
+	before := f.highest
+	if len(h.Freezes) > 0 {
+		if i := slices.IndexFunc(f.recent, func(other *track.Hold) bool { return other.Token == h.Token }); i >= 0 {
+			before = f.recent[i]
+		}
+	}
+	moral := "a token must be higher than that of the grant before it"
+	if rule == model.SameToken {
+		moral = "a holder that enters again must keep its token"
+	}
+	found := &conflict{hold: h, rivals: []*track.Hold{before}, tell: func([]*track.Hold) story { return c.tell(before, h, moral) }}
 	// A late stamp can put grants out of order, but cannot make tokens equal.
-	if next.token != previous.token && next.worker != previous.worker {
-		s.needs = c.stallToExplain(&s, false)
+	if h.Token < before.Token && h.Owner != before.Owner {
+		found.span = func(*track.Hold) (from, to int64) { return before.Start.Time, h.Start.Time }
 	}
-	c.raise(badToken, &s)
+	c.tally.conflict(found)
+}
+
+func (c *tokens) missing(before, h *track.Hold) {
+	c.tally.violation(func() story { return c.tell(before, h, "with no token, a resource cannot tell it from a stale holder") })
+}
+
+func (c *tokens) tell(before, h *track.Hold, moral string) story {
+	token := fmt.Sprint("token ", h.Token)
+	if h.Token == 0 {
+		token = "no token"
+	}
+	return story{
+		summary: fmt.Sprintf("%s was granted %s with %s, after %s with token %d",
+			c.who(h.Owner), quote(h.Key.Name), token, c.who(before.Owner), before.Token),
+		key: h.Key, from: before.Start.Time, to: h.Start.Time,
+		spans:   []Span{c.holding(before), c.holding(h)},
+		moments: []moment{c.grantMoment(before), c.grantMoment(h)},
+		moral:   []string{moral},
+	}
 }

@@ -9,14 +9,14 @@ import (
 
 	"lockbench/history"
 	"lockbench/history/jepsen"
+	"lockbench/history/track"
 )
 
 // MaxKeys is how many different keys a file may name.
 const MaxKeys = 1 << 20
 
-// Observer is shown a history's header, and returns a function to be shown its
-// events, or nil. A slice of events is valid only during the call.
-type Observer = func(history.Header) func([]history.Event)
+// Observer is given a history's state machine before its first event, to watch it.
+type Observer = func(*track.Tracker)
 
 // CheckFiles judges one history: a trial's, Jepsen's, or the logs of several
 // hosts. An observer, which may be nil, sees it in the same pass. An error means
@@ -70,7 +70,7 @@ func checkOpenFiles(ctx context.Context, files []*history.File, options Options,
 	if err != nil {
 		return Report{}, err
 	}
-	report, err := checkStream(ctx, reader, options, watcher(observe, reader.Header()))
+	report, err := checkStream(ctx, reader, options, observe)
 	return report, errors.Join(err, reader.Close())
 }
 
@@ -82,22 +82,24 @@ func checkJepsenFile(ctx context.Context, file *history.File, alone bool, option
 	if !alone {
 		return Report{}, fmt.Errorf("%s: Jepsen's history cannot be merged with others: check it alone", file.Path)
 	}
-	watcher(observe, history.Header{Format: history.Format, Version: history.Version})(h.Events)
+	if observe != nil {
+		tracker := track.New(history.Header{}, track.Rules{Nests: true})
+		observe(tracker)
+		tracker.Feed(h.Events)
+		tracker.Finish(false)
+	}
 	return checkJepsen(ctx, h, file.Path, options)
 }
 
-func watcher(observe Observer, header history.Header) func([]history.Event) {
-	if observe != nil {
-		if watch := observe(header); watch != nil {
-			return watch
-		}
+func checkStream(ctx context.Context, reader *history.Reader, options Options, observe Observer) (Report, error) {
+	c, err := New(reader.Header(), options)
+	if err != nil {
+		return Report{}, err
 	}
-	return func([]history.Event) {}
-}
-
-func checkStream(ctx context.Context, reader *history.Reader, options Options, watch func([]history.Event)) (Report, error) {
-	c := New(reader.Header(), options)
-	c.source = reader
+	s := c.scope
+	if s.source = reader; observe != nil {
+		observe(s.Tracker)
+	}
 	for ctx.Err() == nil {
 		events, err := reader.Next()
 		if errors.Is(err, io.EOF) {
@@ -106,11 +108,20 @@ func checkStream(ctx context.Context, reader *history.Reader, options Options, w
 		if err != nil {
 			return Report{}, err
 		}
-		c.Feed(events)
-		watch(events)
-		if len(c.keys) > MaxKeys {
-			return Report{}, fmt.Errorf("by %s the history has more keys than the limit of %d", c.where(c.now), MaxKeys)
+		if c.Feed(events); s.Unpaired != nil && !reader.IsLog() {
+			return Report{}, reader.ErrorAt(s.Unpaired, noInvoke(s.Unpaired, s.Trial != nil))
+		}
+		if s.Keys() > MaxKeys {
+			return Report{}, fmt.Errorf("by %s the history has more keys than the limit of %d", s.where(s.Now), MaxKeys)
 		}
 	}
 	return Report{}, context.Cause(ctx)
+}
+
+func noInvoke(e *history.Event, isTrial bool) error {
+	err := fmt.Errorf("%s %s by worker %d on key %.40q has no invoke", e.Op, e.Type, e.Worker, e.Key)
+	if isTrial {
+		return err
+	}
+	return fmt.Errorf("%w; for an application's log, give --skew or leave out the header", err)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lockbench/history"
+	"lockbench/history/track"
 )
 
 // log writes an application's lines from steps such as "1.250 web acquire".
@@ -146,16 +147,27 @@ func TestObserverAndCancellation(t *testing.T) {
 	events := script(handoff + "4 - end")
 	paths := []string{save(t, "history.jsonl", encode(trialHeader(2), events))}
 	workers, seen := 0, 0
-	_, err := CheckFiles(t.Context(), paths, Options{}, func(h history.Header) func([]history.Event) {
-		workers = h.Trial.Workers
-		return func(batch []history.Event) { seen += len(batch) }
+	_, err := CheckFiles(t.Context(), paths, Options{}, func(tracker *track.Tracker) {
+		workers = tracker.Trial.Workers
+		tracker.Watch(track.Watcher{Granted: func(track.Grant) { seen++ }})
 	})
-	if err != nil || workers != 2 || seen != len(events) {
-		t.Errorf("saw %d workers and %d of %d events: %v", workers, seen, len(events), err)
+	if err != nil || workers != 2 || seen != 2 {
+		t.Errorf("saw %d workers and %d grants: %v", workers, seen, err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := CheckFiles(ctx, paths, Options{}, nil); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnOutcomeNeedsItsInvokeInACompleteHistory(t *testing.T) {
+	for _, header := range []history.Header{{}, trialHeader(2)} {
+		for steps, line := range map[string]string{"0 0 busy": ":2: acquire fail", "0 0 ask; 0 0/b timeout": ":3: acquire info", "0 0 grant; 0 0 released": ":4: release ok"} {
+			_, err := CheckFiles(t.Context(), []string{save(t, "h", encode(header, script(steps)))}, Options{}, nil)
+			if err == nil || !strings.Contains(err.Error(), line) || !strings.Contains(err.Error(), "has no invoke") {
+				t.Errorf("%s: got %v", steps, err)
+			}
+		}
 	}
 }

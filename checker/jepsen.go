@@ -11,6 +11,7 @@ import (
 
 	"lockbench/history"
 	"lockbench/history/jepsen"
+	"lockbench/history/track"
 )
 
 // drawnCalls is how many calls before an impasse are drawn. Porcupine tries
@@ -21,17 +22,17 @@ const drawnCalls = 12
 func checkJepsen(_ context.Context, h *jepsen.History, path string, options Options) (Report, error) {
 	all := calls(h.Events)
 	var report Report
-	var exclusion tally
+	exclusion := Result{Verdict: Pass}
 	empty := !slices.ContainsFunc(all, func(c call) bool { return c.completed != never })
 	switch order, impasse := linearize(all); {
 	case impasse != nil:
-		exclusion.violations, exclusion.witnesses = 1, []Witness{explainImpasse(h, impasse.completed)}
+		exclusion = Result{Verdict: Fail, Violations: 1, Witnesses: []Witness{explainImpasse(h, impasse.completed)}}
 		report.Visualization = drawImpasse(h, order, *impasse)
 	case empty:
-		exclusion.doubt(1, func() string { return nothingGranted })
+		exclusion = Result{Verdict: Inconclusive, Reason: nothingGranted}
 	}
 	report.Checks = map[string]Result{
-		Exclusion: exclusion.result(""),
+		Exclusion: exclusion,
 		Fencing:   {Verdict: Skipped, Reason: "Jepsen's histories have no tokens"},
 		Progress:  {Verdict: Skipped, Reason: "Jepsen's histories have no lease"},
 		Fairness:  {Verdict: Skipped, Reason: "Jepsen's histories are judged by order alone"},
@@ -85,12 +86,10 @@ func explainImpasse(h *jepsen.History, position int) Witness {
 			w.Spans = append(w.Spans, Span{Worker: name, Holding: true, StartNS: entry.Time, EndNS: e.Time})
 		}
 	}
-	seen := newFaults()
-	for i := range h.Events[:position] {
-		seen.note(&h.Events[i], nil)
-	}
+	seen := &scope{Tracker: track.New(history.Header{}, track.Rules{})}
+	seen.Feed(h.Events[:position])
 	w.Lines = append(w.Lines, "by Jepsen's rules, a call that failed had no effect")
-	w.Lines = append(w.Lines, faultLines(seen.during(w.StartNS, w.EndNS), w.StartNS)...)
+	w.Lines = append(w.Lines, faultLines(seen.faultsAround(w.StartNS, w.EndNS), w.StartNS)...)
 	return w
 }
 

@@ -4,88 +4,203 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"lockbench/history"
+	"lockbench/history/track"
 )
 
-// hangs is what progress remembers of a key.
-type hangs struct {
-	watched    bool
-	reportedAt int64
-	// obscured means that it outstayed the bound and has not been granted since.
-	// If no violation is certain, neither is a pass.
-	obscured bool
+// reportEvery is how often a hang is handed over while it lasts.
+const reportEvery = int64(300 * time.Millisecond)
+
+// progress looks for a worker that goes on asking, for longer than the bound, for
+// what the model would let it have, with no fault in force.
+type progress struct {
+	*scope
+	tally *tally
+	keys  track.Table[turnover]
+	// watched has the keys that may have an acquire under way, or a hang.
+	watched []*track.Key
+	// turnedAt has, for each worker, the last time at which a key that it went on
+	// to give up was held or changed hands.
+	turnedAt track.Table[int64]
 }
 
-func (c *Checker) bound() int64 { return int64(ProgressBound(time.Duration(c.lease))) + c.skew }
+// turnover is how one key has been changing hands.
+type turnover struct {
+	// turned says that it has done so at all: at turnedAt, by the hold last.
+	turned   bool
+	turnedAt int64
+	last     *track.Hold
+	watched  bool
 
-// longStall restarts the bound. Shorter ones must not, or a loaded machine would
-// hide every hang; the bound has room for them.
-func (c *Checker) longStall() int64 { return c.bound() / 10 }
+	hang *hang
+}
 
-func (k *key) unserved() bool { return k.holders == 0 && k.waiting > 0 }
+// hang is the worst wait for a key since it last changed hands, if that is beyond the bound.
+type hang struct {
+	delay
+	last       *track.Hold
+	seenAt     track.Stamp
+	reportedAt int64
+}
 
-// watch has the sweeps look at a key for as long as it is wanted and free.
-func (c *Checker) watch(k *key) {
-	if !k.watched && k.unserved() && c.lease > 0 {
-		k.watched = true
-		c.unserved = append(c.unserved, k)
+func watchProgress(s *scope, t *tally) func(*Report) {
+	if s.lease == 0 {
+		t.skipped = "no lease is known"
+		return nil
+	}
+	p := &progress{scope: s, tally: t}
+	s.Watch(track.Watcher{
+		Asked: p.asked, Denied: p.denied, GaveUp: p.gaveUp, Disturbed: p.disturbed,
+		Granted:   func(g track.Grant) { p.turn(g.Key, g.Hold) },
+		Ended:     func(h *track.Hold) { p.turn(h.Key, h) },
+		Strayed:   func(stray track.Stray) { p.turn(stray.Key, nil) },
+		Ticked:    func(track.Stamp) { p.examineAll() },
+		Finishing: func(track.Stamp) { p.endAll(true) },
+	})
+	return func(*Report) {
+		if !s.HasInvokes && s.Trial == nil {
+			t.skipped = "the history does not say when workers asked"
+		} else if s.Faulted() {
+			t.doubt(func() string { return "a fault was still in force at the end" })
+		}
 	}
 }
 
-func (c *Checker) findHangs() {
-	c.unserved = slices.DeleteFunc(c.unserved, func(k *key) bool {
-		c.findHang(k)
-		k.watched = k.unserved()
+func (p *progress) asked(w *track.Wait) {
+	if k := p.keys.At(w.Key.Index); !k.watched {
+		k.watched, p.watched = true, append(p.watched, w.Key)
+	}
+}
+
+// denied lets the wait go on with the worker's next attempt, whatever its key.
+func (p *progress) denied(w *track.Wait) {
+	turnedAt := p.turnedAt.At(w.Owner)
+	if p.grantable(w.Key) {
+		p.examine(w)
+		*turnedAt = max(*turnedAt, p.keys.At(w.Key.Index).turnedAt)
+	} else {
+		*turnedAt = p.Now.Time
+	}
+	p.gaveUp(w)
+}
+
+// gaveUp restarts the bound for readers that may have stood behind a writer.
+func (p *progress) gaveUp(w *track.Wait) {
+	if len(w.Key.Holds) > 0 && !p.model.Admits(w.Key.Claims, w.Claim) {
+		p.keys.At(w.Key.Index).turnedAt = p.Now.Time
+	}
+}
+
+// grantable says whether the lock has no reason to keep a key from anyone who
+// asks for it. It may keep a reader waiting behind a writer.
+func (p *progress) grantable(key *track.Key) bool {
+	if len(key.Holds) == 0 {
+		return true
+	}
+	for w := range p.Queue(key) {
+		if !p.model.Admits(key.Claims, w.Claim) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *progress) turn(key *track.Key, by *track.Hold) {
+	k := p.keys.At(key.Index)
+	p.examineKey(key, k)
+	p.end(k, false)
+	k.turned, k.turnedAt, k.last = true, p.Now.Time, by
+}
+
+func (p *progress) disturbed(d *track.Disturbance) {
+	if d.Op == history.Fault || d.Op == history.Freeze {
+		p.endAll(false)
+	}
+}
+
+func (p *progress) examineAll() {
+	p.watched = slices.DeleteFunc(p.watched, func(key *track.Key) bool {
+		k := p.keys.At(key.Index)
+		p.examineKey(key, k)
+		k.watched = key.Asking > 0 || k.hang != nil
 		return !k.watched
 	})
 }
 
-// findHang must run before any event that would end a hang or restart the bound.
-func (c *Checker) findHang(k *key) {
-	free, now := max(k.freeSince, c.faults.calmSince), c.now.time
-	if now-free <= c.bound() || c.lease == 0 || !k.unserved() || c.faults.active() ||
-		k.reportedAt > max(free, c.stalls.longEndedAt) {
-		return
-	}
-	for cl := k.oldestWant; cl != nil; cl = cl.newer {
-		from := max(free, cl.since.time)
-		if !cl.asking || now-from <= c.bound() {
-			continue
-		}
-		k.obscured = true
-		from = max(from, c.stalls.longEndedAt)
-		// An application's log may have started during someone's hold.
-		if now-from > c.bound() && (c.trial != nil || k.freeSince != longAgo) {
-			k.reportedAt = now
-			c.raise(hang, &suspect{
-				key: k, a: k.lastHold, b: tenure{worker: cl.worker.number, start: cl.since, end: c.now},
-				count: 1, failure: cl.failure, from: from, to: from + c.bound(), needs: c.longStall(),
-			})
-			return
+func (p *progress) examineKey(key *track.Key, k *turnover) {
+	if key.Asking > 0 && p.Now.Time-k.turnedAt > p.bound() && p.grantable(key) {
+		for w := range p.Queue(key) {
+			p.examine(w)
 		}
 	}
 }
 
-func (c *Checker) progressResult() Result {
-	if c.lease == 0 {
-		return c.progress.result("no lease is known")
+// examine takes a wait for a key that could be granted.
+func (p *progress) examine(w *track.Wait) {
+	k, now := p.keys.At(w.Key.Index), p.Now.Time
+	from := max(min(max(w.Since.Time, *p.turnedAt.At(w.Owner)), w.Attempt.Time), k.turnedAt, p.HealedAt)
+	if !w.Asking || now-from <= p.bound() || p.Faulted() {
+		return
 	}
-	if !c.fair.asked && c.trial == nil {
-		return c.progress.result("the history does not say when workers asked")
+	found := delay{wait: *w, from: from, to: now, limit: p.bound(), unseenHolder: p.Trial == nil && !k.turned}
+	if k.hang == nil {
+		h := &hang{last: k.last, reportedAt: track.LongAgo}
+		h.counted, h.tell, k.hang = new(bool), func() story { return p.tell(h) }, h
+	} else if !found.worseThan(&k.hang.delay) {
+		return
 	}
-	var stuck []string
-	for name, k := range c.keys {
-		if k.obscured {
-			stuck = append(stuck, name)
-		}
+	h := k.hang
+	found.counted, found.tell = h.counted, h.tell
+	if h.delay, h.seenAt = found, p.Now; now-h.reportedAt >= reportEvery && !*h.counted {
+		found.lasting, h.reportedAt = true, now
+		p.tally.delay(found)
 	}
-	if len(stuck) > 0 {
-		c.progress.doubt(len(stuck), func() string {
-			return fmt.Sprintf("%s was wanted for over %v and never granted again, which a stall or an unseen holder may explain",
-				quote(slices.Min(stuck)), length(c.bound()))
-		})
+}
+
+// worseThan prefers one long attempt to many short ones, which the harness may have cut.
+func (d *delay) worseThan(other *delay) bool {
+	if long, otherLong := d.isOneAttempt(), other.isOneAttempt(); long != otherLong {
+		return long
 	}
-	if c.faults.active() {
-		c.progress.doubt(1, func() string { return "a fault was still in force at the end" })
+	return d.to-d.from > other.to-other.from
+}
+
+func (d *delay) isOneAttempt() bool { return d.to-d.wait.Attempt.Time > d.limit }
+
+func (p *progress) endAll(unserved bool) {
+	p.examineAll()
+	for _, key := range p.watched {
+		p.end(p.keys.At(key.Index), unserved)
 	}
-	return c.progress.result("")
+}
+
+func (p *progress) end(k *turnover, unserved bool) {
+	if k.hang != nil && !*k.hang.counted {
+		k.hang.unserved = unserved
+		p.tally.delay(k.hang.delay)
+	}
+	k.hang = nil
+}
+
+func (p *progress) tell(d *hang) story {
+	w, who := &d.wait, p.who(d.wait.Owner)
+	state := "nobody held it"
+	if p.model.Nests {
+		state = "nobody was in its way"
+	}
+	so := story{
+		summary: fmt.Sprintf("%s wanted %s, and %s for over %v", who, quote(w.Key.Name), state, length(d.limit)),
+		key:     w.Key, from: d.from, to: d.to,
+	}
+	if d.last != nil {
+		so.spans, so.moments = []Span{p.holding(d.last)}, p.holdMoments(d.last)
+	}
+	so.spans = append(so.spans, p.waiting(w.Owner, w.Since.Time, d.to))
+	so.moments = append(so.moments, moment{w.Since, who + " asks"}, moment{d.seenAt, who + " still wants it"})
+	if w.Error != "" {
+		so.moral = []string{"its last attempt ended in: " + printable(w.Error, 64)}
+	}
+	so.moral = append(so.moral, fmt.Sprintf("it was free, with no fault in force, from %s on", clock(d.from, 3)))
+	return so
 }

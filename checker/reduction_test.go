@@ -63,6 +63,11 @@ func randomHistory(random *rand.Rand) []history.Event {
 	return append(events, history.Event{Time: now + 1, Worker: history.NoWorker, Op: history.End, Type: history.OK})
 }
 
+type step struct {
+	owner   int
+	acquire bool
+}
+
 type keyedStep struct {
 	key string
 	step
@@ -140,7 +145,7 @@ func TestReductionKeepsTheVerdict(t *testing.T) {
 		events := randomHistory(rand.New(rand.NewPCG(uint64(seed), 0)))
 		whole := newPlain()
 		whole.feed(events)
-		c := New(history.Header{}, Options{})
+		c := must(New(history.Header{}, Options{}))
 		c.Feed(events)
 		result, want := c.Finish().Checks[Exclusion], Fail
 		if whole.linearizable() {
@@ -161,13 +166,14 @@ func TestSkewAgreesWithComparingAllPairs(t *testing.T) {
 	verdicts := map[Verdict]int{}
 	for seed := range cases() {
 		events := randomHistory(rand.New(rand.NewPCG(uint64(seed), 1)))
-		holds, open := map[string][]*tenure{}, map[int]*tenure{}
+		type hold struct{ start, end int64 }
+		holds, open := map[string][]*hold{}, map[int]*hold{}
 		for _, e := range events {
 			if e.Op == history.Acquire && e.Type == history.OK {
-				open[e.Worker] = &tenure{start: stamp{time: e.Time}, end: stamp{time: events[len(events)-1].Time}}
+				open[e.Worker] = &hold{e.Time, events[len(events)-1].Time}
 				holds[e.Key] = append(holds[e.Key], open[e.Worker])
 			} else if h := open[e.Worker]; h != nil {
-				h.end.time = e.Time
+				h.end = e.Time
 				delete(open, e.Worker)
 			}
 		}
@@ -176,7 +182,7 @@ func TestSkewAgreesWithComparingAllPairs(t *testing.T) {
 		for _, ofKey := range holds {
 			for i, a := range ofKey {
 				for _, b := range ofKey[:i] {
-					deepest = max(deepest, min(a.end.time-b.start.time, b.end.time-a.start.time))
+					deepest = max(deepest, min(a.end-b.start, b.end-a.start))
 				}
 			}
 		}
@@ -186,7 +192,7 @@ func TestSkewAgreesWithComparingAllPairs(t *testing.T) {
 		} else if deepest > 0 || len(holds) == 0 {
 			want = Inconclusive
 		}
-		c := New(history.Header{}, Options{Skew: skew})
+		c := must(New(history.Header{}, Options{Skew: skew}))
 		c.Feed(events)
 		if got := c.Finish().Checks[Exclusion]; got.Verdict != want {
 			t.Fatalf("seed %d: want %s, got %+v\n%s", seed, want, got, encode(history.Header{}, events))
@@ -207,7 +213,7 @@ func FuzzEvents(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		for _, header := range []history.Header{{}, trialHeader(2)} {
-			c, now := New(header, Options{}), int64(0)
+			c, now := must(New(header, Options{})), int64(0)
 			for rest := text; len(rest) >= 3; rest = rest[3:] {
 				now += int64(rest[2]%8) << (rest[2] / 8)
 				op := max(history.Acquire, history.Op(rest[0]%16)-3)

@@ -1,9 +1,17 @@
 // Package checker turns a history into verdicts and witnesses. It is pure: it
 // reads no clock and starts no server, and it judges a stream of events in
 // memory that does not grow with the history.
+//
+// The flow is one way. history/track pairs the events. The rules of each check
+// (checks.go) watch that, and hand what they find to their tally. The excuses
+// (excuse*.go) may then turn a finding into a doubt. Last, a history with no
+// violation must have earned its pass (earned*.go).
 package checker
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Verdict is the outcome of a check or of a whole history.
 type Verdict string
@@ -32,6 +40,8 @@ func ProgressBound(lease time.Duration) time.Duration { return 2*lease + time.Se
 // Report is the judgement of one history.
 type Report struct {
 	Verdict Verdict `json:"verdict"`
+	// Model is the kind of lock that it was judged as.
+	Model string `json:"model,omitempty"`
 	// Doubts say, a sentence each, why a history with no violation has not
 	// earned a pass.
 	Doubts []string          `json:"doubts,omitempty"`
@@ -41,6 +51,9 @@ type Report struct {
 	LostUpdates    int `json:"lost_updates"`
 	// Fairness is nil where it could not be measured.
 	Fairness *FairnessFigures `json:"fairness,omitempty"`
+	// SetupError is the error in which every attempt of a trial ended, if none was
+	// granted. That is no verdict on the lock.
+	SetupError string `json:"-"`
 	// Visualization is Porcupine's HTML page of the first window that fails
 	// exclusion, or nil if none does.
 	Visualization []byte `json:"-"`
@@ -92,4 +105,25 @@ type FairnessFigures struct {
 	// FewestGrants and MostGrants are those of the worst and best served worker.
 	FewestGrants int `json:"fewest_grants"`
 	MostGrants   int `json:"most_grants"`
+}
+
+// conclude sets the verdict: a violation outranks a doubt, and a doubt a pass.
+// A check that was asked for by name does not pass by being skipped.
+func (r *Report) conclude(doubts, required []string) {
+	for _, check := range allChecks {
+		switch result := r.Checks[check]; {
+		case !result.Gates:
+		case result.Verdict == Fail:
+			r.Verdict = Fail
+			return
+		case result.Verdict == Inconclusive && !slices.Contains(doubts, result.Reason):
+			doubts = append(doubts, check+": "+result.Reason)
+		case result.Verdict == Skipped && (!slices.Contains(defaultGates, check) || names(required, check)):
+			doubts = append(doubts, check+" is required, but "+result.Reason)
+		}
+	}
+	r.Verdict, r.Doubts = Pass, doubts
+	if len(doubts) > 0 {
+		r.Verdict = Inconclusive
+	}
 }

@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -25,8 +26,9 @@ func trialHeader(workers int, faults ...string) history.Header {
 	return history.Header{Trial: &history.Trial{Workers: workers, LeaseNS: int64(2 * time.Second), Faults: faults}}
 }
 
-// script turns steps such as "1.5 0 grant 7" into the events of a trial on one
-// key, with its ticks. A step is milliseconds, a worker or -, a verb and an argument.
+// script turns steps such as "1.5 0 grant 7" into the events of a trial,
+// with its ticks. A step is milliseconds, a worker or -, a verb and an argument. The
+// key is "a" unless the worker is written as in 0/b.
 func script(text string) []history.Event {
 	var events []history.Event
 	asking := map[int]bool{}
@@ -38,7 +40,8 @@ func script(text string) []history.Event {
 		}
 		e := history.Event{Time: int64(must(time.ParseDuration(f[0] + "ms"))), Worker: history.NoWorker}
 		if f[1] != "-" {
-			e.Worker, e.Key = must(strconv.Atoi(f[1])), "a"
+			worker, key, _ := strings.Cut(f[1], "/")
+			e.Worker, e.Key = must(strconv.Atoi(worker)), cmp.Or(key, "a")
 		}
 		add := func(op history.Op, outcome history.Type) {
 			e.Op, e.Type, e.Line = op, outcome, len(events)+2
@@ -49,8 +52,13 @@ func script(text string) []history.Event {
 		}
 		tick = max(tick, e.Time)
 		kind, shape, _ := strings.Cut(f[3], ":")
+		e.Mode = verbs[f[2]].Mode
 		switch f[2] {
-		case "grant":
+		case "observe":
+			e.Detail = &history.Detail{Leader: new(must(strconv.Atoi(f[3])))}
+		case "error", "unreleased":
+			e.Detail = &history.Detail{Error: f[3]}
+		case "grant", "read", "write":
 			if !asking[e.Worker] {
 				add(history.Acquire, history.Invoke)
 			}
@@ -80,7 +88,12 @@ var verbs = map[string]history.Event{
 	"steer": {Op: history.Steer, Type: history.Invoke}, "unsteer": {Op: history.Steer, Type: history.OK},
 	"measure": {Op: history.Measure, Type: history.Invoke}, "measured": {Op: history.Measure, Type: history.OK},
 	"end": {Op: history.End, Type: history.OK}, "abort": {Op: history.End, Type: history.Info},
-	"wake": {Op: history.Tick, Type: history.Info}, // with no ticks before it
+	"read": {Op: history.Acquire, Type: history.OK, Mode: history.Read}, "unread": {Op: history.Release, Type: history.Invoke, Mode: history.Read},
+	"write": {Op: history.Acquire, Type: history.OK, Mode: history.Write}, "unwrite": {Op: history.Release, Type: history.Invoke, Mode: history.Write},
+	"ask-read": {Op: history.Acquire, Type: history.Invoke, Mode: history.Read}, "observe": {Op: history.Observe, Type: history.Info},
+	"released": {Op: history.Release, Type: history.OK}, "unreleased": {Op: history.Release, Type: history.Info},
+	"error": {Op: history.Acquire, Type: history.Info},
+	"wake":  {Op: history.Tick, Type: history.Info}, // with no ticks before it
 }
 
 func repeat(from, to, every int, step func(ms int) string) string {
@@ -124,7 +137,7 @@ func checkText(t *testing.T, options Options, texts ...string) Report {
 // judge checks events live, one at a time, and demands the same of their file.
 func judge(t *testing.T, header history.Header, options Options, events []history.Event) Report {
 	t.Helper()
-	c := New(header, options)
+	c := must(New(header, options))
 	for i := range events {
 		c.Feed(events[i : i+1])
 	}

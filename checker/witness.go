@@ -5,137 +5,138 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"lockbench/history"
+	"lockbench/history/track"
 )
 
-// maxFaultLines leaves room for the story in a witness of nine lines.
-const maxFaultLines = 3
+const (
+	// maxFaultLines leaves room for the story in a witness of nine lines.
+	maxFaultLines = 3
+	maxSpans      = 12
+)
 
-// moment is one line of a witness's story.
+// story is what a rule has to tell of one violation.
+type story struct {
+	summary string
+	key     *track.Key
+	// from and to bound the violation itself.
+	from, to int64
+	spans    []Span
+	// moments may be in any order, and the lines of the moral follow them.
+	moments []moment
+	moral   []string
+}
+
+// moment is one line of a story.
 type moment struct {
-	at   stamp
+	at   track.Stamp
 	what string
 }
 
-func (c *Checker) summary(kind suspicion, s *suspect) string {
-	a, b, key := c.who(s.a.worker), c.who(s.b.worker), quote(s.key.name)
-	switch kind {
-	case overlap:
-		return fmt.Sprintf("%s was granted %s while %s held it", b, key, a)
-	case badToken:
-		return fmt.Sprintf("%s was granted %s with token %d, after %s with token %d", b, key, s.b.token, a, s.a.token)
-	case lostUpdate:
-		return fmt.Sprintf("%s would overwrite an update that %s made under %s", b, a, key)
-	case hang:
-		return fmt.Sprintf("%s wanted %s, and nobody held it for over %v", b, key, length(c.bound()))
-	default:
-		return fmt.Sprintf("%s was overtaken on %s by %s, which asked %v later", a, key, b, length(s.to-s.from))
+func (s *scope) witness(so story, faults []*track.Disturbance) Witness {
+	return Witness{
+		Summary: so.summary, Key: so.key.Name, StartNS: so.from, EndNS: so.to, Spans: so.spans,
+		Lines: slices.Concat(s.narrate(so.moments), so.moral, faultLines(faults, so.from)),
 	}
 }
 
-func (c *Checker) witness(kind suspicion, s *suspect) Witness {
-	w := Witness{Summary: c.summary(kind, s), Key: s.key.name, StartNS: s.from, EndNS: s.to}
-	a, b := &s.a, &s.b
-	var story []moment
-	var moral string
-	var hints []string
-	switch kind {
-	case overlap, lostUpdate:
-		w.StartNS, w.EndNS = max(a.start.time, b.start.time), min(a.knownUntil(), b.knownUntil())
-		w.EndNS = max(w.StartNS, w.EndNS)
-		w.Spans = []Span{c.span(a, true), c.span(b, true)}
-		story = slices.Concat(c.tell(a), c.tell(b))
-		moral = fmt.Sprintf("both believed that they held it for %v", length(w.EndNS-w.StartNS))
-		if kind == lostUpdate {
-			moral = fmt.Sprintf("%s read before %s wrote, and no higher token stops its write", c.who(b.worker), c.who(a.worker))
-		}
-	case badToken:
-		a.end, b.end = a.start, b.start // only their grants are known
-		w.Spans = []Span{c.span(a, true), c.span(b, true)}
-		story = []moment{c.granted(a), c.granted(b)}
-		moral = "a token must be higher than that of the grant before it"
-	case hang:
-		w.EndNS = b.end.time
-		if a.how != stillOpen {
-			w.Spans, story = []Span{c.span(a, true)}, c.tell(a)
-		}
-		w.Spans = append(w.Spans, c.span(b, false))
-		if s.failure != nil {
-			hints = []string{"its last attempt ended in: " + printable(s.failure.Error, 64)}
-		}
-		story = append(story, moment{b.start, c.who(b.worker) + " asks"}, moment{b.end, c.who(b.worker) + " still wants it"})
-		moral = fmt.Sprintf("it was free, with no fault in force, from %s on", clock(s.from, 3))
-	default:
-		w.EndNS = b.end.time
-		w.Spans = []Span{c.span(a, false), c.span(b, false)}
-		story = []moment{
-			{a.start, c.who(a.worker) + " asks"}, {b.start, c.who(b.worker) + " asks"}, {b.end, c.who(b.worker) + " is granted it"},
-		}
-		moral = c.who(a.worker) + " was still waiting"
-	}
-	w.Lines = slices.Concat(c.narrate(story), hints, []string{moral}, faultLines(c.faults.during(w.StartNS, w.EndNS), w.StartNS))
-	return w
+func (s *scope) holding(h *track.Hold) Span {
+	return Span{Worker: s.name(h.Owner), Holding: true, StartNS: h.Start.Time, EndNS: min(h.End.Time, s.Now.Time), Token: h.Token}
 }
 
-func (c *Checker) span(t *tenure, holding bool) Span {
-	return Span{Worker: c.name(t.worker), Holding: holding, StartNS: t.start.time, EndNS: t.end.time, Token: t.token}
+func (s *scope) waiting(worker int, from, to int64) Span {
+	return Span{Worker: s.name(worker), StartNS: from, EndNS: to}
 }
 
-func (c *Checker) granted(t *tenure) moment {
-	if t.token == 0 {
-		return moment{t.start, c.who(t.worker) + " is granted it"}
+// side says how a read/write lock is held, to follow "it".
+func (s *scope) side(h *track.Hold) string {
+	switch {
+	case !s.model.HasModes:
+		return ""
+	case h.Reads:
+		return " to read"
 	}
-	return moment{t.start, fmt.Sprintf("%s is granted it with token %d", c.who(t.worker), t.token)}
+	return " to write"
 }
 
-func (c *Checker) tell(t *tenure) []moment {
-	end := [...]string{
-		stillOpen: "resumes from its freeze, and writes", released: "releases it", lost: "is told that it has lost it",
-		crashed: "crashes", suspended: "is frozen", historyEnded: "still holds it", unlogged: "has logged no end to its hold",
-	}[t.how]
-	if t.frozen && t.how != stillOpen {
-		end = "was frozen, and " + end
+func (s *scope) grantMoment(h *track.Hold) moment {
+	what := s.who(h.Owner) + " is granted it" + s.side(h)
+	if h.Token != 0 {
+		what += fmt.Sprint(" with token ", h.Token)
 	}
-	return []moment{c.granted(t), {t.end, c.who(t.worker) + " " + end}}
+	return moment{h.Start, what}
+}
+
+// holdMoments tells of a hold's grant and its end.
+func (s *scope) holdMoments(h *track.Hold) []moment {
+	end := moment{h.End, [...]string{
+		track.Open: "still holds it", track.HistoryEnded: "still holds it",
+		track.Released: "releases it", track.Lost: "is told that it has lost it", track.Crashed: "crashes",
+		track.Unlogged: "has logged no end to its hold", track.Regranted: "is granted it again",
+	}[h.How]}
+	if h.End.Time == track.Never {
+		end.at = s.Now
+	}
+	if len(h.Freezes) > 0 {
+		end.what = "was frozen, and " + end.what
+	}
+	end.what = s.who(h.Owner) + " " + end.what
+	return []moment{s.grantMoment(h), end}
+}
+
+func compareStamps(a, b track.Stamp) int {
+	return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 }
 
 // narrate puts moments in order, with enough decimals to tell them apart.
-func (c *Checker) narrate(story []moment) (lines []string) {
-	slices.SortStableFunc(story, func(a, b moment) int {
-		return cmp.Or(cmp.Compare(a.at.time, b.at.time), cmp.Compare(a.at.line, b.at.line))
-	})
+func (s *scope) narrate(moments []moment) (lines []string) {
+	slices.SortStableFunc(moments, func(a, b moment) int { return compareStamps(a.at, b.at) })
 	decimals := 3
-	for i := 1; i < len(story); i++ {
-		for a, b := story[i-1].at.time, story[i].at.time; a != b && clock(a, decimals) == clock(b, decimals); {
+	for i := 1; i < len(moments); i++ {
+		for a, b := moments[i-1].at.Time, moments[i].at.Time; a != b && clock(a, decimals) == clock(b, decimals); {
 			decimals += 3
 		}
 	}
-	width := len(clock(story[len(story)-1].at.time, decimals))
-	for _, m := range story {
-		lines = append(lines, fmt.Sprintf("%*s  %s (%s)", width, clock(m.at.time, decimals), m.what, c.where(m.at)))
+	for _, m := range moments {
+		width := len(clock(moments[len(moments)-1].at.Time, decimals))
+		lines = append(lines, fmt.Sprintf("%*s  %s (%s)", width, clock(m.at.Time, decimals), m.what, s.where(m.at)))
 	}
 	return lines
 }
 
-func faultLines(faults []fault, from int64) (lines []string) {
+// faultsAround returns the faults in force at some time from one to another or, if
+// there are none, the last one before. The latest comes first.
+func (s *scope) faultsAround(from, to int64) []*track.Disturbance {
+	if during := slices.Collect(s.During(history.Fault, from+1, to)); len(during) > 0 {
+		return during[:min(len(during), maxFaultLines)]
+	}
+	for before := range s.During(history.Fault, track.LongAgo, to) {
+		return []*track.Disturbance{before}
+	}
+	return nil
+}
+
+func faultLines(faults []*track.Disturbance, from int64) (lines []string) {
 	if len(faults) == 0 {
 		return []string{"no fault was in force"}
 	}
-	for _, f := range faults[:min(len(faults), maxFaultLines)] {
+	for _, d := range faults {
 		label, until := "fault in force", "on"
-		if f.end != 0 {
-			until = "to " + clock(f.end, 3)
-			if f.end <= from {
-				label = "last fault"
-			}
+		if d.End != track.Never {
+			until = "to " + clock(d.End, 3)
 		}
-		about := []string{printable(f.Name(), nameWidth)}
-		if f.Target != "" {
-			about = append(about, "on", printable(f.Target, nameWidth))
+		if d.End <= from {
+			label = "last fault"
 		}
-		if f.Step != "" {
-			about = append(about, "at", printable(f.Step, nameWidth))
+		about := []string{printable(d.Fault.Name(), nameWidth)}
+		if d.Fault.Target != "" {
+			about = append(about, "on", printable(d.Fault.Target, nameWidth))
 		}
-		lines = append(lines, fmt.Sprintf("%s: %s, from %s %s", label, strings.Join(about, " "), clock(f.start, 3), until))
+		if d.Fault.Step != "" {
+			about = append(about, "at", printable(d.Fault.Step, nameWidth))
+		}
+		lines = append(lines, fmt.Sprintf("%s: %s, from %s %s", label, strings.Join(about, " "), clock(d.Start, 3), until))
 	}
 	return lines
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"lockbench/history/track"
 )
 
 // nameWidth is how much of a user's name for something is shown.
@@ -18,6 +20,7 @@ type source interface {
 	Truncated() []string
 	Empty() []string
 	IsLog() bool
+	Resolution() (finest, coarsest time.Duration)
 }
 
 // recording is the source of a live trial.
@@ -28,6 +31,8 @@ func (recording) FileName(uint16) string       { return "" }
 func (recording) Truncated() []string          { return nil }
 func (recording) Empty() []string              { return nil }
 func (recording) IsLog() bool                  { return false }
+
+func (recording) Resolution() (finest, coarsest time.Duration) { return 1, 1 }
 
 // clip shortens a text in the middle, since names often differ only at an end.
 func clip(text string, width int) string {
@@ -54,15 +59,15 @@ func quote(key string) string {
 	return strconv.Quote(clip(key, nameWidth))
 }
 
-func (c *Checker) name(worker int) string { return printable(c.source.WorkerName(worker), nameWidth) }
+func (s *scope) name(worker int) string { return printable(s.source.WorkerName(worker), nameWidth) }
 
-func (c *Checker) who(worker int) string { return "worker " + c.name(worker) }
+func (s *scope) who(worker int) string { return "worker " + s.name(worker) }
 
-func (c *Checker) where(at stamp) string {
-	if file := c.source.FileName(at.file); file != "" {
-		return fmt.Sprintf("%s:%d", printable(file, nameWidth), at.line)
+func (s *scope) where(at track.Stamp) string {
+	if file := s.source.FileName(at.File); file != "" {
+		return fmt.Sprintf("%s:%d", printable(file, nameWidth), at.Line)
 	}
-	return fmt.Sprintf("line %d", at.line)
+	return fmt.Sprintf("line %d", at.Line)
 }
 
 // clock shows a time with this many decimals. One from 2001 on is a time of day.

@@ -5,6 +5,7 @@ package history
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -184,6 +185,15 @@ func (f *FaultDetail) Name() string {
 
 // Answers reports whether this fault is one that was asked for by that name.
 func (f *FaultDetail) Answers(asked string) bool { return asked == f.Kind || asked == f.Name() }
+
+// IsFreeze reports whether this is the fault that a Freeze event tells of.
+func (f *FaultDetail) IsFreeze() bool { return f.Kind == "pause-client" }
+
+// Spares reports whether this fault hit one worker alone, and not this one.
+func (f *FaultDetail) Spares(worker int) bool {
+	victim, hitsOne := strings.CutPrefix(f.Target, "worker ")
+	return hitsOne && victim != strconv.Itoa(worker)
+}
 
 // Phase is a part of a worker's cycle that a fault can hit.
 type Phase string

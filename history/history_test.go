@@ -100,8 +100,6 @@ func TestBadInputNamesFileLineAndCause(t *testing.T) {
 		":3: malformed JSON: the line ends":   edit("}", ""),
 		":3: not a JSON object":               header + invoke + "7\n",
 		":3: time runs backwards by 200ns":    edit("9100", "1000"),
-		":2: acquire ok by worker 3 on key":   header + grant,
-		":3: acquire ok by worker 3 on key":   edit("é", "b"),
 		":1: format version 2 is newer":       strings.Replace(header, "1", `2,"trial":[]`, 1),
 		`:1: "format" is "other"`:             `{"format":"other","version":1}`,
 		":1: the trial has 999999999 workers": strings.Replace(header, "1", `1,"trial":{"workers":999999999}`, 1),

@@ -126,7 +126,12 @@ func (r *Reader) FileName(file uint16) string {
 
 // IsLog says whether what has been read is an application's log, from which
 // events may be missing, and not a complete history.
-func (r *Reader) IsLog() bool { return r.sources[0].calls == nil }
+func (r *Reader) IsLog() bool { return !r.sources[0].complete }
+
+// ErrorAt puts an event's file and line in front of an error.
+func (r *Reader) ErrorAt(e *Event, err error) error {
+	return r.sources[e.File].file.ErrorAt(e.Line, err)
+}
 
 // Empty returns, after io.EOF, the paths of the merged files that had no event.
 func (r *Reader) Empty() (paths []string) {

@@ -20,7 +20,8 @@ type source struct {
 	index  uint16
 	reader *Reader
 	chunks *chunks
-	calls  *calls // nil in an application's log, where outcomes need no invoke
+	// complete is false of an application's log, from which events may be missing.
+	complete bool
 
 	queue     []Event // queue[taken:] is read but not handed over
 	taken     int
@@ -48,7 +49,7 @@ func (s *source) start(ahead int) (Header, error) {
 			return header, s.file.ErrorAt(number, err)
 		}
 		number++
-		s.calls = &calls{trial: header.Trial != nil}
+		s.complete = true
 	} else {
 		text = io.MultiReader(bytes.NewReader(first), text)
 	}
@@ -192,8 +193,8 @@ func (s *source) admit(r *record) (err error) {
 	if back := s.latest - r.Time; back > reader.skew {
 		return fmt.Errorf("time runs backwards by %v; sort the file, or allow for it with --skew", time.Duration(back))
 	}
-	if s.calls != nil && !s.calls.trial && (r.form.clock != ownClock || r.name != "" || reader.skew > 0 || reader.merges()) {
-		s.calls = nil
+	if reader.header.Trial == nil && (r.form.clock != ownClock || r.name != "" || reader.skew > 0 || reader.merges()) {
+		s.complete = false
 	}
 	r.File, s.admitted = s.index, true
 	if r.Op == End && reader.merges() {
@@ -204,8 +205,6 @@ func (s *source) admit(r *record) (err error) {
 			return err
 		}
 	}
-	if r.Worker, err = reader.workers.number(r.File, r.Worker, r.name); err != nil || s.calls == nil {
-		return err
-	}
-	return s.calls.pair(&r.Event)
+	r.Worker, err = reader.workers.number(r.File, r.Worker, r.name)
+	return err
 }

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"path/filepath"
@@ -13,7 +14,6 @@ import (
 
 // Analysis judges and measures a history while it is being recorded.
 type Analysis struct {
-	header  history.Header
 	checker *checker.Checker
 	// mu guards the meter against Live. It is taken once for a batch of events.
 	mu    sync.Mutex
@@ -29,16 +29,19 @@ type Live struct {
 }
 
 // NewAnalysis starts on the history that begins with this header.
-func NewAnalysis(header history.Header) *Analysis {
-	return &Analysis{header: header, checker: checker.New(header, checker.Options{}), meter: newMeter(described(header).Load)}
+func NewAnalysis(header history.Header) (*Analysis, error) {
+	c, err := checker.New(header, checker.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return &Analysis{checker: c, meter: newMeter(c.Tracker())}, nil
 }
 
 // Feed takes the next events, from one goroutine at a time.
 func (a *Analysis) Feed(events []history.Event) {
-	a.checker.Feed(events)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.meter.feed(events)
+	a.checker.Feed(events)
 }
 
 // Failed reports whether a check that gates has failed. Any goroutine may call it.
@@ -56,26 +59,18 @@ func (a *Analysis) Live() Live {
 func (a *Analysis) Finish(dir string) (Trial, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	t := conclude(a.header, a.checker.Finish(), a.meter)
+	t := conclude(a.checker.Finish(), a.meter)
 	return t, t.writeFiles(dir, a.meter)
 }
 
-// described returns what a header says of its trial, which may be nothing.
-func described(header history.Header) history.Trial {
-	if header.Trial == nil {
-		return history.Trial{}
-	}
-	return *header.Trial
-}
-
-func conclude(header history.Header, report checker.Report, m *meter) Trial {
-	ran := described(header)
+func conclude(report checker.Report, m *meter) Trial {
+	ran := *cmp.Or(m.Trial, &history.Trial{})
 	t := Trial{
 		Recipe: ran.Recipe, Variant: ran.Variant, Workers: ran.Workers, Seed: ran.Seed, Repeat: ran.Repeat,
 		Report: report, Nemesis: ran.Faults, Untried: ran.Untried, LeaseNS: ran.LeaseNS, Load: ran.Load, Setup: ran.Setup,
 	}
-	if header.Trial == nil {
-		t.Workers = len(m.workers)
+	if m.Trial == nil {
+		t.Workers = len(slices.Collect(m.Workers()))
 	}
 	m.finish(&t)
 	t.Unreached = slices.DeleteFunc(slices.Clone(ran.Planned), func(target string) bool {

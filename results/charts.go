@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"math"
 	"path/filepath"
 	"slices"
@@ -92,22 +91,20 @@ func (l *timeline) coarsen() {
 // writeCharts leaves out workers beyond the trial's own, which are the probe's.
 func (m *meter) writeCharts(w io.Writer, workers int) error {
 	line := &m.timeline
-	if m.begun {
-		line.at(m.now)
-	}
+	line.at(m.Now.Time)
 	for len(line.slices) > fewSlices && m.grants < grantsPerSlice*int64(len(line.slices)) {
 		line.coarsen()
 	}
 	charts := Charts{
-		StartNS: m.first, EndNS: m.now, StepNS: line.step, FromNS: m.from, UntilNS: m.until,
+		StartNS: m.Start, EndNS: m.Now.Time, StepNS: line.step, FromNS: m.from, UntilNS: m.until,
 		Calm: curveOf(m.calm.waits()), UnderFaults: curveOf(m.faulty.waits()),
 	}
 	for _, h := range line.slices {
 		charts.Slices = append(charts.Slices, Slice{h.TotalCount(), h.ValueAtPercentile(50), h.ValueAtPercentile(99)})
 	}
-	for _, id := range slices.Sorted(maps.Keys(m.workers)) {
+	for id := range m.Workers() {
 		if len(charts.Grants) < workers {
-			charts.Grants = append(charts.Grants, m.workers[id].grants)
+			charts.Grants = append(charts.Grants, *m.grantsOf.At(id))
 		}
 	}
 	return json.NewEncoder(w).Encode(charts)

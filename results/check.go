@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"lockbench/checker"
-	"lockbench/history"
+	"lockbench/history/track"
 )
 
 // Check judges and measures saved histories. The paths are the files of one
@@ -54,16 +54,12 @@ type source struct {
 }
 
 func (s source) check(ctx context.Context, options checker.Options) (Trial, *meter, error) {
-	var header history.Header
-	m := newMeter(history.Load{})
-	report, err := checker.CheckFiles(ctx, s.paths, options, func(h history.Header) func([]history.Event) {
-		header, m.load = h, described(h).Load
-		return m.feed
-	})
+	var m *meter
+	report, err := checker.CheckFiles(ctx, s.paths, options, func(t *track.Tracker) { m = newMeter(t) })
 	if err != nil {
 		return Trial{}, nil, err
 	}
-	t := conclude(header, report, m)
+	t := conclude(report, m)
 	name := filepath.Base(s.paths[0])
 	if len(s.paths) > 1 {
 		name = fmt.Sprint(len(s.paths), " files")

@@ -34,7 +34,7 @@ func (t *Trial) Conditions() []Condition {
 		{"back-off", ifSet(time.Duration(t.Load.BackoffNS)), true},
 		{"link latency", ifSet(time.Duration(t.Load.LatencyNS)), true},
 		{"duration", ifSet(time.Duration(t.Load.DurationNS)), false},
-		{"warm-up", ifSet(time.Duration(t.Load.WarmupNS)), false},
+		{"warm-up", ifSet(time.Duration(t.Load.WarmupNS)), true},
 		{"lease", ifSet(time.Duration(t.LeaseNS)), false},
 		{"runtime", t.Setup.Runtime, true},
 		{"machine", t.Setup.Machine, true},

@@ -25,14 +25,14 @@ func (m *meter) read(e *history.Event) {
 	c, reading := &m.counters, *e.Detail.Counters
 	// The readings at the ends of the window fall just inside or just outside
 	// it, so an interval belongs to the window if its middle does.
-	middle := c.lastAt + (m.now-c.lastAt)/2
+	middle := c.lastAt + (m.Now.Time-c.lastAt)/2
 	if c.last != nil && c.last.Series == reading.Series && middle >= m.from && middle <= m.until {
 		c.all.add(c.last, &reading, m.grants-c.grantsAtLast)
 		if m.calmSince(c.lastAt) {
 			c.calm.add(c.last, &reading, m.grants-c.grantsAtLast)
 		}
 	}
-	c.last, c.lastAt, c.grantsAtLast = &reading, m.now, m.grants
+	c.last, c.lastAt, c.grantsAtLast = &reading, m.Now.Time, m.grants
 }
 
 func (l *loads) add(before, after *history.Reading, grants int64) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"lockbench/history"
+	"lockbench/history/track"
 )
 
 // Phases are the parts of a worker's cycle, in order.
@@ -20,6 +21,8 @@ type Fault struct {
 	// RecoveryNS runs from its end to the next grant. It is 0 if a worker that
 	// was granted the lock during the fault held it then, and nil if no grant came.
 	RecoveryNS *int64 `json:"recovery_ns,omitempty"`
+	// OutageNS is the longest time with no grant from its start until that grant.
+	OutageNS *int64 `json:"outage_ns,omitempty"`
 	// Error says why it was not confirmed.
 	Error string `json:"error,omitempty"`
 }
@@ -32,67 +35,68 @@ func (f *Fault) Label() string {
 	return f.Kind + " " + f.Target
 }
 
-// faultLog lists the faults as they begin. The other two fields index the list.
+// faultLog lists the faults as they begin.
 type faultLog struct {
-	list                []Fault
-	inForce, recovering []int
+	list []*Fault
+	// inForce has those that have not ended. The grants after them are awaited by
+	// those and by the recovering ones.
+	inForce    []*loggedFault
+	recovering []*loggedFault
+	grantedAt  int64
 }
 
-func (m *meter) fault(e *history.Event) {
-	log := &m.faults
-	var detail history.FaultDetail
-	if e.Detail != nil && e.Detail.Fault != nil {
-		detail = *e.Detail.Fault
-	}
-	if e.Type == history.Invoke {
-		log.inForce = append(log.inForce, len(log.list))
-		log.list = append(log.list, Fault{FaultDetail: detail, StartNS: m.now})
-		m.disturb(true)
-		return
-	}
-	at := slices.IndexFunc(log.inForce, func(i int) bool { return log.list[i].ID == detail.ID })
-	if at < 0 {
-		return
-	}
-	index := log.inForce[at]
-	log.inForce = slices.Delete(log.inForce, at, at+1)
-	m.disturb(false)
+type loggedFault struct {
+	*Fault
+	cause *track.Disturbance
+	// gap is the longest time with no grant since it began.
+	gap int64
+}
 
-	f := &log.list[index]
-	f.EndNS, f.Confirmed = m.now, e.Type == history.OK
-	if detail.Kind != "" {
-		// What a fault hit may be known only once it has happened.
-		f.FaultDetail, f.Error = detail, e.Detail.Error
+func (l *faultLog) begin(d *track.Disturbance) {
+	f := &Fault{FaultDetail: d.Fault, StartNS: d.Start}
+	l.list, l.inForce = append(l.list, f), append(l.inForce, &loggedFault{Fault: f, cause: d})
+}
+
+// end takes whether a worker that was granted the lock during the fault holds it.
+func (l *faultLog) end(d *track.Disturbance, held bool) {
+	at := slices.IndexFunc(l.inForce, func(f *loggedFault) bool { return f.cause == d })
+	f := l.inForce[at]
+	l.inForce = slices.Delete(l.inForce, at, at+1)
+	f.FaultDetail, f.EndNS, f.Confirmed, f.Error = d.Fault, d.End, d.Confirmed, d.Error
+	if held {
+		f.RecoveryNS, f.OutageNS = new(int64(0)), &f.gap
+	} else {
+		l.recovering = append(l.recovering, f)
 	}
-	for _, w := range m.workers {
-		if w.holding && w.grantedAt > f.StartNS {
-			f.RecoveryNS = new(int64(0))
-			return
-		}
-	}
-	log.recovering = append(log.recovering, index)
 }
 
 func (l *faultLog) granted(now int64) {
-	for _, i := range l.recovering {
-		l.list[i].RecoveryNS = new(now - l.list[i].EndNS)
+	for _, f := range l.inForce {
+		f.gap = max(f.gap, now-max(l.grantedAt, f.StartNS))
 	}
-	l.recovering = l.recovering[:0]
+	for _, f := range l.recovering {
+		f.RecoveryNS, f.OutageNS = new(now-f.EndNS), new(max(f.gap, now-max(l.grantedAt, f.StartNS)))
+	}
+	l.recovering, l.grantedAt = l.recovering[:0], now
 }
 
 func (l *faultLog) namesInForce() []string {
 	var names []string
-	for _, i := range l.inForce {
-		names = append(names, l.list[i].Label())
+	for _, f := range l.inForce {
+		names = append(names, f.Label())
 	}
 	return names
 }
 
 func (l *faultLog) finish(now int64) []Fault {
-	for _, i := range l.inForce {
-		l.list[i].EndNS, l.list[i].Error = now, "the history ends before it was healed"
+	for _, f := range l.inForce {
+		f.EndNS, f.Error = now, "the history ends before it was healed"
 	}
-	return append([]Fault{}, l.list...)
+	faults := []Fault{}
+	for _, f := range l.list {
+		faults = append(faults, *f)
+	}
+	return faults
 }
 
 // Coverage sums up the faults of one kind. A fault that was not confirmed
@@ -105,16 +109,35 @@ type Coverage struct {
 	// Phases counts the faults that hit each phase.
 	Phases       map[history.Phase]int `json:"phases"`
 	PhasesNotHit []history.Phase       `json:"phases_not_hit,omitempty"`
-	// RecoveryNS is nil if no grant followed any of them.
-	RecoveryNS *Recovery `json:"recovery_ns,omitempty"`
+	// RecoveryNS and OutageNS are nil if no grant followed any of them.
+	RecoveryNS *Spread `json:"recovery_ns,omitempty"`
+	OutageNS   *Spread `json:"outage_ns,omitempty"`
 	// Unrecovered counts the faults that no grant followed.
 	Unrecovered int `json:"unrecovered,omitempty"`
 }
 
-// Recovery sums up how long a lock took to be granted again after faults.
-type Recovery struct {
+// Spread sums up one time over several faults.
+type Spread struct {
 	Median int64 `json:"median"`
 	Max    int64 `json:"max"`
+}
+
+// spreadOf takes the times that confirmed faults have, and is nil if none has.
+func spreadOf(faults []Fault, of func(Fault) *int64) *Spread {
+	var times []int64
+	for _, f := range faults {
+		if f.Confirmed && of(f) != nil {
+			times = append(times, *of(f))
+		}
+	}
+	if times == nil {
+		return nil
+	}
+	return &Spread{Median: Median(times), Max: slices.Max(times)}
+}
+
+func outageOf(faults []Fault) *Spread {
+	return spreadOf(faults, func(f Fault) *int64 { return f.OutageNS })
 }
 
 // coverageOf sums up faults by kind, in alphabetical order.
@@ -122,7 +145,6 @@ func coverageOf(faults []Fault) []Coverage {
 	var coverage []Coverage
 	for _, same := range groupBy(faults, func(f Fault) string { return f.Kind }) {
 		c := Coverage{Kind: same[0].Kind, Applied: len(same), Phases: map[history.Phase]int{}}
-		var recoveries []int64
 		for _, f := range same {
 			if !f.Confirmed {
 				continue
@@ -134,15 +156,12 @@ func coverageOf(faults []Fault) []Coverage {
 			for _, phase := range appendNew(nil, f.Phases...) {
 				c.Phases[phase]++
 			}
-			if f.RecoveryNS != nil {
-				recoveries = append(recoveries, *f.RecoveryNS)
+			if f.RecoveryNS == nil {
+				c.Unrecovered++
 			}
 		}
 		c.PhasesNotHit = slices.DeleteFunc(slices.Clone(Phases), func(p history.Phase) bool { return c.Phases[p] > 0 })
-		c.Unrecovered = c.Confirmed - len(recoveries)
-		if len(recoveries) > 0 {
-			c.RecoveryNS = &Recovery{Median: Median(recoveries), Max: slices.Max(recoveries)}
-		}
+		c.RecoveryNS, c.OutageNS = spreadOf(same, func(f Fault) *int64 { return f.RecoveryNS }), outageOf(same)
 		coverage = append(coverage, c)
 	}
 	slices.SortFunc(coverage, func(a, b Coverage) int { return strings.Compare(a.Kind, b.Kind) })

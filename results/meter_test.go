@@ -6,13 +6,13 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"testing"
 
 	"github.com/HdrHistogram/hdrhistogram-go"
 	"pgregory.net/rapid"
 
 	"lockbench/history"
+	"lockbench/history/track"
 )
 
 const ms = 1_000_000
@@ -56,11 +56,16 @@ func (s *script) sorted() []history.Event {
 }
 
 func (s *script) measure(load history.Load) (Trial, *meter) {
-	m := newMeter(load)
-	m.feed(s.sorted())
+	m := meterOf(load)
+	m.Feed(s.sorted())
+	m.Finish(false)
 	var t Trial
 	m.finish(&t)
 	return t, m
+}
+
+func meterOf(load history.Load) *meter {
+	return newMeter(track.New(history.Header{Trial: &history.Trial{Load: load}}, track.Rules{}))
 }
 
 func near(t *testing.T, what string, ns, wantMS int64) {
@@ -218,7 +223,7 @@ func TestRecoveryAndCoverage(t *testing.T) {
 	want := `[{"kind":"delay","applied":1,"confirmed":0,"phases":{},"phases_not_hit":["waiting","being granted","holding","releasing"]},` +
 		`{"kind":"kill","applied":1,"confirmed":1,"phases":{},"phases_not_hit":["waiting","being granted","holding","releasing"],"unrecovered":1},` +
 		`{"kind":"pause","applied":2,"confirmed":2,"phases":{"holding":2,"waiting":1},"phases_not_hit":["being granted","releasing"],` +
-		`"recovery_ns":{"median":30000000,"max":60000000}}]`
+		`"recovery_ns":{"median":30000000,"max":60000000},"outage_ns":{"median":105000000,"max":160000000}}]`
 	if string(coverage) != want || err != nil {
 		t.Errorf("got %s, %v\nwant %s", coverage, err, want)
 	}
@@ -242,29 +247,26 @@ func TestNoWaitIsDropped(t *testing.T) {
 			}
 		}
 		got, m := s.measure(history.Load{})
-		if got.AcquireNS.Count != int64(waits) || got.Acquisitions+got.Attempts.Unserved != int64(waits) || got.MeasuredNS != m.now-m.first {
+		if got.AcquireNS.Count != int64(waits) || got.Acquisitions+got.Attempts.Unserved != int64(waits) || got.MeasuredNS != m.Now.Time-m.Start {
 			t.Fatalf("%d waits gave %+v", waits, got)
 		}
 	})
 }
 
 func TestMemoryDoesNotGrowWithTheHistory(t *testing.T) {
-	m := newMeter(history.Load{})
-	const holds = 3 * manyKeys
+	m := meterOf(history.Load{})
+	const holds = 200_000
 	for i := range int64(holds) {
 		var s script
 		s.cycle(0, 10*i, 10*i+1, 10*i+2)
-		for j := range s {
-			s[j].Key = strconv.FormatInt(i, 10)
-		}
-		m.feed(s)
+		m.Feed(s)
 	}
 	var charted int64
 	for _, h := range m.timeline.slices {
 		charted += h.TotalCount()
 	}
-	if len(m.released) > manyKeys+1 || len(m.timeline.slices) > mostSlices || charted != holds {
-		t.Errorf("%d keys and %d slices that hold %d grants", len(m.released), len(m.timeline.slices), charted)
+	if len(m.timeline.slices) > mostSlices || charted != holds {
+		t.Errorf("%d slices that hold %d grants", len(m.timeline.slices), charted)
 	}
 }
 
@@ -273,9 +275,9 @@ func BenchmarkMeter(b *testing.B) {
 	for i := range 256 {
 		s.cycle(i%8, int64(4*i), int64(4*i+1), int64(4*i+2))
 	}
-	m := newMeter(history.Load{})
+	m := meterOf(history.Load{})
 	for b.Loop() {
-		m.feed(s)
+		m.Feed(s)
 		for i := range s {
 			s[i].Time += 1024 * ms
 		}

@@ -33,8 +33,11 @@ func notesOn(t *Trial) []string {
 	case cpu.Machine >= busyMachine:
 		notes = append(notes, "The machine had little CPU to spare, so the timings show its limit as much as the lock's.")
 	}
-	if due := t.Load.Rate * float64(t.MeasuredNS) / 1e9; float64(t.Acquisitions) < 0.9*due-float64(t.Workers) {
+	if t.FellBehind() {
 		notes = append(notes, "The lock did not keep up with --rate. Requests that were never begun are not in the waits, which would go on growing.")
+	}
+	if t.LeaderlessNS != nil {
+		notes = append(notes, "After the first election, there was no leader for "+words.Duration(float64(*t.LeaderlessNS))+" in all.")
 	}
 	if t.Setup.Runtime == "connect" && (t.RequestsPerHandoff != nil || t.WakeupsPerHandoff != nil) {
 		notes = append(notes, "The servers' counters include their other clients, so wake-ups and requests are upper bounds.")

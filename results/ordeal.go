@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -50,25 +51,27 @@ func faultsOf(trials []*Trial) []Fault {
 	return faults
 }
 
-// Recovery says in words how long the lock took to be granted again.
-func (c Coverage) Recovery() string {
+// describe says a median and, if it reads otherwise, the worst.
+func (s *Spread) describe() string {
+	median, worst := words.Duration(float64(s.Median)), words.Duration(float64(s.Max))
+	if worst == median {
+		return median
+	}
+	return median + ", at worst " + worst
+}
+
+// outage says in words how long the lock went without a grant.
+func (c Coverage) outage() string {
 	var parts []string
-	if r := c.RecoveryNS; r != nil {
-		parts = []string{"at once"}
-		if r.Median > 0 {
-			parts[0] = "in " + words.Duration(float64(r.Median))
-		}
-		if worst := words.Duration(float64(r.Max)); worst != words.Duration(float64(r.Median)) {
-			parts = append(parts, "at worst "+worst)
-		}
+	if c.OutageNS != nil {
+		parts = []string{c.OutageNS.describe()}
+	} else if c.RecoveryNS != nil { // all that an older summary has
+		parts = []string{"after the heal, " + c.RecoveryNS.describe()}
 	}
 	if c.Unrecovered > 0 {
-		parts = append(parts, "not before the trial ended, after "+words.Plural(c.Unrecovered, "fault"))
+		parts = append(parts, "the rest of the trial, after "+words.Plural(c.Unrecovered, "fault"))
 	}
-	if len(parts) == 0 {
-		return words.Unmeasured
-	}
-	return strings.Join(parts, ", ")
+	return cmp.Or(strings.Join(parts, "; "), words.Unmeasured)
 }
 
 // Table gives the coverage of each kind of fault, as text.
@@ -77,13 +80,13 @@ func (o Ordeal) Table() words.Grid {
 	for _, phase := range Phases {
 		table.Header = append(table.Header, string(phase))
 	}
-	table.Header = append(table.Header, "granted again")
+	table.Header = append(table.Header, "no grant for")
 	for _, c := range o.Coverage {
 		row := []string{c.Kind, fmt.Sprintf("%d/%d", c.Confirmed, c.Applied)}
 		for _, phase := range Phases {
 			row = append(row, strconv.Itoa(c.Phases[phase]))
 		}
-		table.Rows = append(table.Rows, append(row, c.Recovery()))
+		table.Rows = append(table.Rows, append(row, c.outage()))
 	}
 	return table
 }

@@ -32,7 +32,7 @@ func (s *Summary) table(tailSpread bool) words.Grid {
 			cells = append(cells, r.cell(m, m.Name == Throughput.Name || m.Name == P99.Name && tailSpread))
 		}
 		table.Rows = append(table.Rows,
-			append(cells, words.Count(attempts.Refused), words.Count(attempts.Failed+attempts.NeverReturned), string(r.Verdict())))
+			append(cells, words.Count(attempts.Refused), words.Count(attempts.Failed+attempts.FailedReleases+attempts.NeverReturned), string(r.Verdict())))
 	}
 	return table
 }
@@ -68,7 +68,7 @@ func (s *Summary) Legend() string {
 	explain("from wanting the lock to having it", P50, P99)
 	explain("per handoff, by the servers' counters", Wakeups, Requests)
 	explain("grants that overtook an earlier waiter", Unfairness)
-	legend += "failed: attempts that ended in an error or never returned."
+	legend += "failed: acquires and releases that ended in an error or never returned."
 	if slices.ContainsFunc(s.all(), func(t *Trial) bool { return t.Fair() == t.Calm }) {
 		legend += " Timings are from the calm times between faults."
 	}

@@ -2,6 +2,7 @@ package results
 
 import (
 	"io"
+	"math"
 
 	"github.com/HdrHistogram/hdrhistogram-go"
 )
@@ -57,16 +58,22 @@ func (t *tally) waits() (count int64, at func(percentile float64) int64) {
 	return all.TotalCount(), func(p float64) int64 { return max(t.acquire.ValueAtPercentile(p), all.ValueAtPercentile(p)) }
 }
 
-func (t *tally) figures() *Figures {
+// figures takes the rate of an open loop, or 0. Grants beyond the requests that
+// fell due in the same time served a backlog from before it, and are left out.
+func (t *tally) figures(rate float64) *Figures {
+	grants := t.grants
+	if due := math.Round(rate * float64(t.ns) / 1e9); rate > 0 && due < float64(grants) {
+		grants = int64(due)
+	}
 	f := &Figures{
 		MeasuredNS:   t.ns,
-		Acquisitions: t.grants,
+		Acquisitions: grants,
 		AcquireNS:    latencyOf(t.waits()),
 		ReleaseNS:    latencyOf(t.release.TotalCount(), t.release.ValueAtPercentile),
 		HandoffNS:    latencyOf(t.handoff.TotalCount(), t.handoff.ValueAtPercentile),
 	}
 	if t.ns > 0 {
-		f.Throughput = float64(t.grants) * 1e9 / float64(t.ns)
+		f.Throughput = float64(grants) * 1e9 / float64(t.ns)
 	}
 	return f
 }

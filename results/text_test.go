@@ -54,7 +54,7 @@ func TestAColumnThatNoRowFillsIsLeftOut(t *testing.T) {
 	log := trial("log", checker.Pass, 5)
 	log.AcquireNS = Latency{}
 	says(t, text(t, &Summary{Trials: []Trial{log}}, Style{}),
-		"recipe workers locks/s refused failed verdict log 64 5.00 0 0 pass failed: attempts")
+		"recipe workers locks/s refused failed verdict log 64 5.00 0 0 pass failed: acquires")
 }
 
 func TestTheWidestTableFits(t *testing.T) {
@@ -104,7 +104,7 @@ func TestAPassClaimsOnlyWhatWasChecked(t *testing.T) {
 	passed.Notes = notesOn(&passed)
 	says(t, text(t, &Summary{Trials: []Trial{passed}}, Style{}),
 		"PASS: exclusion held, under 1 confirmed fault.", "progress failed, with 1 violation, but does not gate",
-		"fencing check was skipped: no tokens", "pause 1/1 1 1 1 0 in 5.00ms", "Not tried: kill", "no fault hit: releasing",
+		"fencing check was skipped: no tokens", "pause 1/1 1 1 1 0 after the heal, 5.00ms", "Not tried: kill", "no fault hit: releasing",
 		"never applied: delay.", "hold of 0", "was the bottleneck", "other clients")
 }
 

@@ -40,6 +40,10 @@ type Trial struct {
 	Nemesis  []string   `json:"nemesis,omitempty"`
 	Faults   []Fault    `json:"faults"`
 	Coverage []Coverage `json:"coverage,omitempty"`
+	// OutageNS sums up the time with no grant over all confirmed faults.
+	OutageNS *Spread `json:"outage_ns,omitempty"`
+	// LeaderlessNS is the time in which an election had no leader, after its first.
+	LeaderlessNS *int64 `json:"leaderless_ns,omitempty"`
 	// Unreached are the targets of those faults that the trial did not get to.
 	Unreached []string `json:"unreached,omitempty"`
 	// Untried are the kinds of fault that were not asked for or cannot apply.
@@ -123,4 +127,11 @@ func (t *Trial) Fair() *Figures {
 		return t.Calm
 	}
 	return &t.Figures
+}
+
+// FellBehind reports whether the lock served clearly fewer requests than an open
+// loop made. What the nemesis held back is not counted against it.
+func (t *Trial) FellBehind() bool {
+	due := t.Load.Rate * float64(t.Fair().MeasuredNS) / 1e9
+	return float64(t.Fair().Acquisitions) < 0.9*due-float64(t.Workers)
 }

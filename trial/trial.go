@@ -71,7 +71,10 @@ func (t trial) run(ctx context.Context) (result *results.Trial, err error) {
 		return nil, err
 	}
 	header := t.header(site, plan)
-	analysis := results.NewAnalysis(header)
+	analysis, err := results.NewAnalysis(header)
+	if err != nil {
+		return nil, err
+	}
 	recorder, err := history.NewRecorder(filepath.Join(t.dir, results.HistoryFile), header, analysis.Feed)
 	if err != nil {
 		return nil, err
@@ -87,6 +90,9 @@ func (t trial) run(ctx context.Context) (result *results.Trial, err error) {
 	finished, err := analysis.Finish(t.dir)
 	if err != nil {
 		return nil, err
+	}
+	if finished.SetupError != "" {
+		return nil, fmt.Errorf("nothing was granted, and every attempt ended in: %s", finished.SetupError)
 	}
 	return &finished, unruly
 }

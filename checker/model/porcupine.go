@@ -39,6 +39,11 @@ type State struct {
 	learnt  map[int]int // by observer, a place in leaders
 }
 
+// Holding returns the state in which these claims are held.
+func Holding(claims []Claim) State {
+	return State{Held: slices.SortedFunc(slices.Values(claims), compareClaims)}
+}
+
 // Porcupine returns the model as Porcupine takes it, starting from a state.
 func (m Model) Porcupine(start State) porcupine.Model {
 	return porcupine.Model{

@@ -166,7 +166,11 @@ func timingsOf(t *results.Trial) words.Grid {
 			if l.Count > 0 {
 				row := []string{[]string{"acquire", "release", "handoff"}[i] + when}
 				for _, ns := range []int64{l.P50, l.P99, l.P999, l.Max} {
-					row = append(row, words.Duration(float64(ns)))
+					if ns == results.Missing {
+						row = append(row, words.Unmeasured)
+					} else {
+						row = append(row, words.Duration(float64(ns)))
+					}
 				}
 				grid.Rows = append(grid.Rows, append(row, words.Count(l.Count)))
 			}
@@ -181,15 +185,18 @@ func timingsOf(t *results.Trial) words.Grid {
 }
 
 func faultsOf(t *results.Trial) words.Grid {
-	grid := words.Grid{Header: []string{"fault", "at", "for", "next grant after", "hit workers"}}
+	grid := words.Grid{Header: []string{"fault", "at", "for", "no grant for", "next grant after the heal", "hit workers"}}
 	for _, f := range t.Faults[:min(len(t.Faults), mostFaults)] {
-		recovery := "never"
+		outage, recovery := words.Unmeasured, "never"
+		if f.OutageNS != nil {
+			outage = words.Duration(float64(*f.OutageNS))
+		}
 		if f.RecoveryNS != nil {
 			recovery = words.Duration(float64(*f.RecoveryNS))
 		}
 		grid.Rows = append(grid.Rows, []string{
 			strings.TrimSpace(describe(f) + " " + f.Error), words.Duration(float64(f.StartNS)), words.Duration(float64(f.EndNS - f.StartNS)),
-			recovery, words.List(f.Phases),
+			outage, recovery, words.List(f.Phases),
 		})
 	}
 	return grid

@@ -8,10 +8,34 @@ import (
 	"lockbench/history"
 )
 
-var (
-	allChecks    = []string{Exclusion, Fencing, Progress, Fairness}
-	defaultGates = []string{Exclusion, Fencing, Progress}
-)
+// A rule watches a history and reports to one check's tally. It knows nothing of
+// other rules, nor of what may excuse its findings. The function that it returns,
+// if any, is called at the end, when every finding has been decided.
+type rule func(*scope, *tally) (conclude func(*Report))
+
+// checks are all that there are, in the order in which they are told.
+var checks = []struct {
+	name string
+	// gates says that it decides the verdict unless it is allowed to fail.
+	gates bool
+	rules []rule
+}{
+	{Exclusion, true, []rule{watchOverlaps, watchObservers, watchGaps, watchClock}},
+	{Fencing, true, []rule{watchTokens, watchUpdates}},
+	{Progress, true, []rule{watchProgress}},
+	{Fairness, false, []rule{watchFairness}},
+}
+
+var allChecks, defaultGates = checkNames()
+
+func checkNames() (all, gating []string) {
+	for _, check := range checks {
+		if all = append(all, check.name); check.gates {
+			gating = append(gating, check.name)
+		}
+	}
+	return all, gating
+}
 
 // Gates returns the checks that decide a verdict: the default ones, plus those
 // required, less those allowed to fail.
