@@ -22,7 +22,8 @@ type Service interface {
 	// Launch says how to run one node.
 	Launch(Placement) (Launch, error)
 	// Status asks one node how it is. It returns an error unless the node
-	// serves clients, and obeys the context even if the node is frozen.
+	// serves clients, and obeys the context even if the node is frozen. The error
+	// wraps errors.ErrUnsupported for a server that no trial can use.
 	Status(context.Context, Endpoint) (Status, error)
 	// Counters reads one node's running totals.
 	Counters(context.Context, Endpoint) (Counters, error)

@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -58,11 +59,14 @@ func (s Software) CheckVersion(programs Programs, run func(command []string) (ou
 }
 
 // Version is that of the first node that tells, or "": the user's servers need
-// not. It is an error if any node is too old.
+// not. It is an error if any node is too old, or of a kind that is not supported.
 func (c *Cluster) Version(ctx context.Context) (string, error) {
 	least := c.service.Software().Least
 	versions, err := askAll(c, func(node int) (string, error) {
-		status, _ := c.Status(ctx, node)
+		status, err := c.Status(ctx, node)
+		if errors.Is(err, errors.ErrUnsupported) {
+			return "", err
+		}
 		if err := least.Admit(status.Version); err != nil {
 			return "", fmt.Errorf("server %s: %w", c.endpoints[node].Node.Name, err)
 		}

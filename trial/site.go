@@ -3,6 +3,8 @@ package trial
 import (
 	"context"
 	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -91,6 +93,27 @@ func (s *site) attach(ctx context.Context, addrs []string, access cluster.Access
 		named := *secure
 		named.ServerName, _, _ = net.SplitHostPort(addrs[0])
 		s.config.TLS = &named
+		return checkSharedName(ctx, addrs[1:], &named)
+	}
+	return nil
+}
+
+// checkSharedName refuses servers that the clients would turn away, as those
+// verify one name for all. The lock would be blamed for their absence.
+func checkSharedName(ctx context.Context, addrs []string, secure *lock.TLS) error {
+	config, err := secure.Load()
+	if err != nil {
+		return err
+	}
+	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: connectTimeout}, Config: config}
+	for _, addr := range addrs {
+		// Other errors prove nothing: not every protocol begins with the handshake.
+		if conn, err := dialer.DialContext(ctx, "tcp", addr); err == nil {
+			_ = conn.Close()
+		} else if errors.As(err, new(x509.HostnameError)) {
+			return fmt.Errorf("server %s: under faults or added latency, "+
+				"each certificate must also be valid for the first address: %w", addr, err)
+		}
 	}
 	return nil
 }

@@ -18,7 +18,9 @@ func runOnce(ctx context.Context, engine *client.Client, image string, command [
 	defer cancel()
 	defer func() { err = errors.Join(err, sweep(steady, engine, func(o string) bool { return o == owner })) }()
 	created, err := engine.ContainerCreate(steady, client.ContainerCreateOptions{
-		Config:     &container.Config{Image: image, Entrypoint: command, User: nobody, Labels: map[string]string{ownerLabel: owner}},
+		Config: &container.Config{
+			Image: image, Entrypoint: command, User: nobody, Labels: map[string]string{ownerLabel: owner},
+		},
 		HostConfig: &container.HostConfig{NetworkMode: "none"},
 	})
 	if err != nil {
@@ -39,7 +41,8 @@ func runOnce(ctx context.Context, engine *client.Client, image string, command [
 
 // runInside returns the output of a command that root runs in a running container.
 func runInside(ctx context.Context, engine *client.Client, id string, command []string) ([]byte, error) {
-	created, err := engine.ExecCreate(ctx, id, client.ExecCreateOptions{User: "0", Cmd: command, AttachStdout: true, AttachStderr: true})
+	options := client.ExecCreateOptions{User: "0", Cmd: command, AttachStdout: true, AttachStderr: true}
+	created, err := engine.ExecCreate(ctx, id, options)
 	if err != nil {
 		return nil, err
 	}

@@ -64,8 +64,8 @@ func (r Runtime) ensureImage(ctx context.Context, engine *client.Client, softwar
 		err = build(ctx, engine, image, map[string]*string{"BASE": &base, "PACKAGES": &packages})
 	}
 	if err != nil {
-		return "", fmt.Errorf("build %s: %w\nWhere no registry can be reached, `make images` makes the Debian base with debootstrap",
-			image, err)
+		return "", fmt.Errorf("build %s: %w\n"+
+			"Where no registry can be reached, `make images` makes the Debian base with debootstrap", image, err)
 	}
 	return image, nil
 }

@@ -47,8 +47,8 @@ func locate(software cluster.Software) (cluster.Programs, error) {
 func checkTempDir(ctx context.Context) error {
 	_, err := try(ctx, os.TempDir(), []string{"/bin/sh", "-c", ":"})
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("the servers%s cannot enter the temporary folder %s: %w; set TMPDIR to another, or use --runtime docker",
-			whoRuns(), os.TempDir(), failure.Err)
+		return fmt.Errorf("the servers%s cannot enter the temporary folder %s: %w; "+
+			"set TMPDIR to another, or use --runtime docker", whoRuns(), os.TempDir(), failure.Err)
 	}
 	return err
 }

@@ -27,7 +27,8 @@ exec "$server" "$config" --sentinel`
 func (s Service) Launch(p cluster.Placement) (cluster.Launch, error) {
 	// It would find no file, and run with its defaults: on port 6379 of every interface.
 	if strings.ContainsAny(p.Dir, "*?[") {
-		return cluster.Launch{}, fmt.Errorf("redis takes the path %s for a pattern; set TMPDIR to a folder without *, ? or [", p.Dir)
+		return cluster.Launch{}, fmt.Errorf("redis takes the path %s for a pattern; "+
+			"set TMPDIR to a folder without *, ? or [", p.Dir)
 	}
 	listen := p.Listen[port]
 	var c config

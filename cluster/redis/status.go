@@ -39,7 +39,7 @@ func (s Service) Status(ctx context.Context, at cluster.Endpoint) (cluster.Statu
 func checkSentinel(ctx context.Context, at cluster.Endpoint, sentinel *goredis.SentinelClient) error {
 	name := at.Access.Sentinel
 	if name == "" {
-		return fmt.Errorf("%s is a Sentinel, and the name of its primary was not given", at.Addr)
+		return fmt.Errorf("%w: it is a Sentinel; give the address of its primary", errors.ErrUnsupported)
 	}
 	primary, err := sentinel.Master(ctx, name).Result()
 	if err != nil {

@@ -37,7 +37,8 @@ func (Service) Sweep(ctx context.Context, at cluster.Endpoint, prefix string) er
 		return goredis.NewClient(options)
 	}
 	pattern := globSyntax.ReplaceAllString(prefix, `\$0`) + "[^A-Za-z0-9_]*"
-	if err := connected(ctx, at, open, func(client *goredis.Client) error { return deleteAll(ctx, client, pattern) }); err != nil {
+	err = connected(ctx, at, open, func(client *goredis.Client) error { return deleteAll(ctx, client, pattern) })
+	if err != nil {
 		return fmt.Errorf("sweep %q from %s: %w", prefix, at.Addr, err)
 	}
 	return nil

@@ -17,7 +17,8 @@ func TestAnApacheReleaseLogsAsDebiansPackageDoes(t *testing.T) {
 		t.Run(logger[0], func(t *testing.T) {
 			home := filepath.Join(testbed.TempDir(t), "é")
 			recipetest.Must(t, os.MkdirAll(filepath.Join(home, "lib"), 0o755))
-			for _, name := range append(logger, "zookeeper", "zookeeper-jute", "slf4j-api", "metrics-core", "snappy-java", "commons-io") {
+			server := []string{"zookeeper", "zookeeper-jute", "slf4j-api", "metrics-core", "snappy-java", "commons-io"}
+			for _, name := range append(server, logger...) {
 				jar, err := os.ReadFile("/usr/share/java/" + name + ".jar")
 				testbed.Need(t, err)
 				recipetest.Must(t, os.WriteFile(filepath.Join(home, "lib", name+".jar"), jar, 0o644))
@@ -27,7 +28,8 @@ func TestAnApacheReleaseLogsAsDebiansPackageDoes(t *testing.T) {
 			c := testbed.Start(t, Service{}, testbed.Local, options)
 			log, err := os.ReadFile(options.LogFile(c.Topology().Nodes[0]))
 			recipetest.Must(t, err)
-			if info, debug := strings.Count(string(log), " INFO "), strings.Count(string(log), " DEBUG "); info == 0 || debug > 0 {
+			info, debug := strings.Count(string(log), " INFO "), strings.Count(string(log), " DEBUG ")
+			if info == 0 || debug > 0 {
 				t.Errorf("got %d lines at INFO and %d at DEBUG:\n%.1000s", info, debug, log)
 			}
 		})

@@ -28,8 +28,8 @@ func (Service) Software() cluster.Software {
 		Packages: []string{"zookeeper", "libslf4j-java"},
 		Locate:   locate,
 		InImage:  cluster.Programs{"java": "java", "classpath": debianClasspath},
-		// Container nodes have their final form since then, and an older election
-		// greets in a way that Reintroduce does not know.
+		// For container nodes. Also, the election of 3.4 greets in a way that
+		// Reintroduce does not know.
 		Least: cluster.Least{"ZooKeeper": "3.5.3"},
 		Version: cluster.VersionQuery{
 			Command:  func(p cluster.Programs) []string { return java(p, "org.apache.zookeeper.Version") },
@@ -78,7 +78,8 @@ var jvmFlags = []string{
 
 // java sets a locale, without which it can open no path that has an accent.
 func java(programs cluster.Programs, args ...string) []string {
-	return slices.Concat([]string{"env", "LC_CTYPE=C.UTF-8", programs["java"]}, jvmFlags, []string{"-cp", programs["classpath"]}, args)
+	command := []string{"env", "LC_CTYPE=C.UTF-8", programs["java"], "-cp", programs["classpath"]}
+	return slices.Concat(command, jvmFlags, args)
 }
 
 // An Apache release logs through Logback, or before 3.8 through Log4j. Left to
@@ -136,7 +137,8 @@ func (Service) Launch(at cluster.Placement) (cluster.Launch, error) {
 	}
 	return cluster.Launch{
 		Files: map[string]string{
-			"zoo.cfg": config.String(), "data/myid": strconv.Itoa(at.Index + 1), "logback.xml": logback, "log4j.properties": log4j,
+			"zoo.cfg": config.String(), "data/myid": strconv.Itoa(at.Index + 1),
+			"logback.xml": logback, "log4j.properties": log4j,
 		},
 		Command: java(at.Programs,
 			"-Djava.net.preferIPv4Stack=true", "-Dzookeeper.jmx.log4j.disable=true", "-Dorg.slf4j.simpleLogger.showDateTime=true",
