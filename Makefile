@@ -26,7 +26,7 @@ compare: build
 	bin/bench run examples/families.yaml
 
 test: lint servers images
-	@$(INSTALL) gcc libc6-dev chromium pgbouncer
+	@$(INSTALL) gcc libc6-dev chromium pgbouncer liblogback-java
 	scripts/with-docker.sh go test -race -count=1 -timeout 15m ./...
 
 lint: go $(LINT)
