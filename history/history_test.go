@@ -197,6 +197,8 @@ func FuzzScannerAgreesWithDecoder(f *testing.F) {
 		invoke, grant, `{"time": 1, "op": "release", "type": "info", "worker": "a", "waited": 4}`,
 		`{"time":"2026-01-02 15:04:05.5z","op":"release","type":"fail","worker":"7","key":"a\"}`,
 		`{"time":01,"op":"acquire","type":"ok","worker":1}`, `{"time":1,"time":1,"op":"acquire","type":"ok","worker":1}`,
+		`{"time":1,"worker":1,"op":"observe","type":"info","leader":70000,"mode":"read"}`,
+		`{"time":1,"worker":1,"op":"acquire","type":"ok","leader":"a","mode":"write","key":"NaN"}`,
 		`{"time":"12","op":"acquire","type":"ok","worker":1,"key":"}`, `{"time":1,"op":"acquire","type":"ok"}`,
 	} {
 		f.Add([]byte(strings.TrimSpace(line)))
@@ -214,6 +216,7 @@ func FuzzScannerAgreesWithDecoder(f *testing.F) {
 func FuzzReader(f *testing.F) {
 	f.Add(header + invoke + grant)
 	f.Add(compress(invoke + grant))
+	f.Add("banner\n" + textGrant + jsonGrant)
 	f.Fuzz(func(t *testing.T, text string) {
 		r, events, _ := readAll(OpenOptions{Skew: 5}, save(t, "fuzz", text))
 		for i, e := range events {

@@ -47,7 +47,7 @@ func (t traces) hasOp(line string) bool {
 // error, since a grant that is skipped hides an overlap.
 func (d *decoder) pick(line []byte, whole bool) (event bool, err error) {
 	if d.headed || looksLikeJSON(line, whole) {
-		if err = d.pickJSON(line); errors.Is(err, io.ErrUnexpectedEOF) && whole {
+		if err = d.pickJSON(quoteNaN(line)); errors.Is(err, io.ErrUnexpectedEOF) && whole {
 			err = errors.New("malformed JSON: the line ends too early")
 		}
 	} else {
@@ -78,16 +78,31 @@ func (d *decoder) pickText(line []byte, whole bool) error {
 	if !whole && (d.values[timeField].text != "" || d.values[opField].text != "") {
 		return io.ErrUnexpectedEOF // only its line break shows that token=4 was not token=41
 	}
-	if err == nil && d.values[opField].text != "" {
+	if err == nil {
 		return nil
 	}
-	if d.traces.hasOp(strings.ToLower(string(line))) {
-		if err == nil {
-			return fmt.Errorf("the line has a lock event, but no %s to say so; %s", d.label(opField), renaming(opField))
-		}
+	// The second is the end of a JSON event whose beginning is lost.
+	if lower := strings.ToLower(string(line)); d.traces.hasOp(lower) ||
+		strings.HasSuffix(lower, "}") && d.traces.outcome.MatchString(lower) {
 		return fmt.Errorf("the line has a lock event, but is neither a JSON object nor name=value pairs (%w)", err)
 	}
 	return nil
+}
+
+// stringOrNaN matches strings only to step over what is in them.
+var stringOrNaN = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+
+// quoteNaN makes strings of the numbers that Python writes and JSON lacks.
+func quoteNaN(line []byte) []byte {
+	if !bytes.Contains(line, []byte("NaN")) && !bytes.Contains(line, []byte("Infinity")) {
+		return line
+	}
+	return stringOrNaN.ReplaceAllFunc(line, func(match []byte) []byte {
+		if match[0] == '"' {
+			return match
+		}
+		return fmt.Appendf(nil, "%q", match)
+	})
 }
 
 // meantAsEvent allows for an application that has an "op" or a "type" of its

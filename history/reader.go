@@ -29,6 +29,7 @@ type Reader struct {
 	sources []*source
 	workers workers
 	grammar *grammar
+	usage   usage
 
 	started bool
 	clock   clock // that of the first event
@@ -174,10 +175,13 @@ func (r *Reader) Resolution() (finest, coarsest time.Duration) {
 	return finest, coarsest
 }
 
-// end is io.EOF, unless there were lines and not one of them was understood.
+// end is io.EOF, unless the lines were not what the dialect says.
 func (r *Reader) end() error {
+	if r.started {
+		return cmp.Or(r.usage.checkRenamed(r.grammar), io.EOF)
+	}
 	i := slices.IndexFunc(r.sources, func(s *source) bool { return s.others > 0 })
-	if r.started || i < 0 {
+	if i < 0 {
 		return io.EOF
 	}
 	return fmt.Errorf("%s: no line is a lock event, in JSON or as name=value pairs, with an %s such as acquire; %s",

@@ -190,6 +190,12 @@ func (s *source) admit(r *record) (err error) {
 		return fmt.Errorf("times %s and %s are mixed, and cannot be compared", clockNames[reader.clock], clockNames[r.form.clock])
 	}
 	s.tick = min(s.tick, r.form.tick)
+	if !s.headed || !reader.grammar.plain {
+		reader.usage.note(&r.Event)
+		if err := reader.usage.checkKeys(reader.grammar); err != nil {
+			return err
+		}
+	}
 	if back := s.latest - r.Time; back > reader.skew {
 		return fmt.Errorf("time runs backwards by %v; sort the file, or allow for it with --skew", time.Duration(back))
 	}

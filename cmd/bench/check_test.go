@@ -67,6 +67,28 @@ func TestCheckJudgesAFile(t *testing.T) {
 	benchSays(t, 2, results.SummaryFile, "report", ".")
 }
 
+func TestCheckReadsALogFromStandardInput(t *testing.T) {
+	inScratch(t)
+	const log = `starting
+ts=1772355600.001 thread=a op=acquire type=ok
+ts=1772355600.002 thread=b op=acquire type=ok
+ts=1772355600.003 thread=a op=release type=invoke
+ts=1772355600.004 thread=b op=release type=invoke
+`
+	must(t, os.WriteFile("app.log", []byte(log), 0o600))
+	stdin, err := os.Open("app.log")
+	must(t, err)
+	defer stdin.Close()
+	defer func(real *os.File) { os.Stdin = real }(os.Stdin)
+	os.Stdin = stdin
+	benchSays(t, 1, "violated exclusion", "check", "-", "--field", "time=ts,worker=thread", "--time-format", "unix")
+	benchSays(t, 2, "given twice", "check", "-", "-")
+	benchSays(t, 2, "--field worker=", "check", "app.log")
+	benchSays(t, 2, "--time-format unix", "check", "app.log", "--field", "time=ts", "--field", "worker=thread")
+	benchSays(t, 2, "nor a layout", "check", "app.log", "--time-format", "seconds")
+	benchSays(t, 2, "the models are", "check", "app.log", "--model", "latch")
+}
+
 func TestCheckOfARunAgreesWithTheRun(t *testing.T) {
 	inScratch(t)
 	benchSays(t, 0, "PASS", "run", "--recipe=memory", "--duration=200ms", "--warmup=20ms", "--repeat=2")
