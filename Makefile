@@ -47,7 +47,7 @@ zoo faults: build servers
 	go run ./tools/survey $@ $(SURVEY)
 
 bench: go servers
-	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 1h ./checker/... ./benchmarks
+	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 1h ./benchmarks
 
 dist: go
 	scripts/dist.sh $(PLATFORMS)

@@ -28,6 +28,9 @@ func TestMain(m *testing.M) {
 		driver.Serve(recipe.New)
 		return
 	}
+	if path := os.Getenv(plainHistory); path != "" {
+		os.Exit(checkPlainly(path))
+	}
 	os.Exit(m.Run())
 }
 

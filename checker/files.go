@@ -103,7 +103,9 @@ func checkStream(ctx context.Context, reader *history.Reader, options Options, o
 	for ctx.Err() == nil {
 		events, err := reader.Next()
 		if errors.Is(err, io.EOF) {
-			return c.Finish(), nil
+			report := c.Finish()
+			report.OtherLines = reader.OtherLines()
+			return report, nil
 		}
 		if err != nil {
 			return Report{}, err

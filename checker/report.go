@@ -51,6 +51,8 @@ type Report struct {
 	LostUpdates    int `json:"lost_updates"`
 	// Fairness is nil where it could not be measured.
 	Fairness *FairnessFigures `json:"fairness,omitempty"`
+	// OtherLines counts the lines of a log that were no events.
+	OtherLines int `json:"other_lines,omitempty"`
 	// SetupError is the error in which every attempt of a trial ended, if none was
 	// granted. That is no verdict on the lock.
 	SetupError string `json:"-"`

@@ -1,11 +1,14 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"lockbench/checker/model"
 )
 
 // Condition is one thing that a trial's figures depend on.
@@ -23,6 +26,7 @@ func (t *Trial) Conditions() []Condition {
 	gates := slices.DeleteFunc(slices.Sorted(maps.Keys(t.Checks)), func(name string) bool { return !t.Checks[name].Gates })
 	conditions := []Condition{
 		{"recipe", t.Recipe, false},
+		{"model", cmp.Or(t.Model, model.Mutex.Name), true},
 		{"checks that gate", strings.Join(gates, ", "), true},
 		{"faults", strings.Join(slices.Sorted(slices.Values(t.Nemesis)), ", "), true},
 		{"keys", ifSet(t.Load.Keys), true},

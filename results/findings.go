@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -59,7 +60,7 @@ func (s *Summary) Sentence() string {
 	var reason string
 	switch {
 	case s.Verdict == checker.Pass:
-		return s.passSentence()
+		return strings.TrimSpace(s.passSentence() + " " + s.Shortfall())
 	case s.Verdict == checker.Fail:
 		reason = s.blame(checker.Fail, func(t *Trial) string {
 			return strings.TrimSpace(t.Name() + " violated " + words.List(t.Checked(checker.Fail)))
@@ -113,4 +114,23 @@ func (s *Summary) passSentence() string {
 		return claim + ", with no faults."
 	}
 	return claim + ", under " + words.Plural(confirmed, "confirmed fault") + "."
+}
+
+// Shortfall says which lock fell furthest behind an open loop, if any did. That
+// breaks no rule, but a pass must not read as if the lock could take the load.
+func (s *Summary) Shortfall() string {
+	behind := slices.DeleteFunc(s.all(), func(t *Trial) bool { return !t.FellBehind() })
+	if len(behind) == 0 {
+		return ""
+	}
+	t := slices.MinFunc(behind, func(a, b *Trial) int { return cmp.Compare(a.Fair().Throughput, b.Fair().Throughput) })
+	text := fmt.Sprintf("But %s did not keep up: it served %s of %s requests a second",
+		t.Name(), words.Number(t.Fair().Throughput), words.Number(t.Load.Rate))
+	if p99 := P99.Of(t); p99 != nil {
+		text += ", at a p99 of " + words.Duration(*p99)
+	}
+	if len(behind) > 1 {
+		text += fmt.Sprintf(", the least of %d trials that fell behind", len(behind))
+	}
+	return text + "."
 }

@@ -284,3 +284,59 @@ func BenchmarkMeter(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(s)), "ns/event")
 }
+
+// Whatever held requests back, serving them later is not throughput.
+func TestAnOpenLoopNeverBeatsItsRate(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const rate, every, end = 50, 20, 6000
+		var s script
+		s.window(rapid.Int64Range(0, 3000).Draw(t, "warm-up"), end)
+		from := rapid.Int64Range(0, 4000).Draw(t, "from")
+		to := from + rapid.Int64Range(1, 2000).Draw(t, "for")
+		switch rapid.IntRange(0, 2).Draw(t, "cause") {
+		case 0:
+			s.fault("kill", from, to, history.OK)
+		case 1:
+			s.call(history.NoWorker, history.Steer, from, to, history.OK)
+		}
+		for due, free := int64(0), int64(0); due < end; due += every {
+			asked := max(due, free)
+			if from <= asked && asked < to {
+				asked = to
+			}
+			s.cycle(0, asked, asked+1, asked+2)
+			s[len(s)-4].Waited, free = (asked-due)*ms, asked+4
+		}
+		got, _ := s.measure(history.Load{Rate: rate})
+		for _, f := range []*Figures{&got.Figures, got.Calm, got.UnderFaults} {
+			if f != nil && float64(f.Acquisitions) > rate*float64(f.MeasuredNS)/1e9+1 {
+				t.Fatalf("%d grants in %d ms", f.Acquisitions, f.MeasuredNS/ms)
+			}
+		}
+		if got.Calm != nil && from >= got.WarmupNS/ms && got.Calm.AcquireNS.Max > 2*every*ms {
+			t.Fatalf("a calm wait of %d ms", got.Calm.AcquireNS.Max/ms)
+		}
+	})
+}
+
+func TestAnOutageRunsFromTheStartOfItsFault(t *testing.T) {
+	var s script
+	s.cycle(0, 0, 10, 11)
+	s.fault("kill", 100, 3000, history.OK)
+	s.cycle(1, 99, 101, 102) // It was on its way already.
+	s.cycle(0, 103, 3025, 3026)
+	got, _ := s.measure(history.Load{})
+	if f := got.Faults[0]; *f.OutageNS != 2924*ms || *f.RecoveryNS != 25*ms || got.OutageNS.Max != *f.OutageNS {
+		t.Errorf("an outage of %d ms and a recovery of %d ms", *f.OutageNS/ms, *f.RecoveryNS/ms)
+	}
+}
+
+func TestTheTimeWithNoLeader(t *testing.T) {
+	var s script
+	s.cycle(0, 0, 100, 200)
+	s.call(1, history.Acquire, 50, 230, history.OK)
+	s.add(400, 1, history.Lost, history.Info)
+	s.add(1000, history.NoWorker, history.Tick, history.Info)
+	_, m := s.measure(history.Load{})
+	near(t, "the time with no leader", m.vacancy(), 630)
+}

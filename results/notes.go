@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"lockbench/checker"
 	"lockbench/results/internal/words"
@@ -20,8 +19,8 @@ const (
 
 func notesOn(t *Trial) []string {
 	var notes []string
-	if hold, err := time.ParseDuration(t.Load.Hold); err == nil && hold == 0 {
-		notes = append(notes, "With a hold of 0, a lock that excludes nobody can go unseen; use --hold 1ms to verify one.")
+	if t.OtherLines > 0 {
+		notes = append(notes, "Skipped as the application's own: "+words.Plural(t.OtherLines, "line")+" with no op.")
 	}
 	if t.Attempts.CalmError != "" {
 		notes = append(notes, fmt.Sprintf("With no fault in force, a call ended in the error %.200q.", t.Attempts.CalmError))

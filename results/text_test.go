@@ -99,13 +99,13 @@ func TestAPassClaimsOnlyWhatWasChecked(t *testing.T) {
 	passed.Untried, passed.Nemesis = []string{"kill"}, []string{"pause", "delay"}
 	passed.Faults = []Fault{{FaultDetail: history.FaultDetail{Kind: "pause", Phases: Phases[:3]}, Confirmed: true, RecoveryNS: new(int64(5e6))}}
 	passed.Coverage = coverageOf(passed.Faults)
-	passed.Load.Hold, passed.CPU = "0s", &history.CPU{Harness: 0.6, Machine: 0.95}
+	passed.CPU = &history.CPU{Harness: 0.6, Machine: 0.95}
 	passed.Setup.Runtime, passed.RequestsPerHandoff = "connect", new(5.0)
 	passed.Notes = notesOn(&passed)
 	says(t, text(t, &Summary{Trials: []Trial{passed}}, Style{}),
 		"PASS: exclusion held, under 1 confirmed fault.", "progress failed, with 1 violation, but does not gate",
 		"fencing check was skipped: no tokens", "pause 1/1 1 1 1 0 after the heal, 5.00ms", "Not tried: kill", "no fault hit: releasing",
-		"never applied: delay.", "hold of 0", "was the bottleneck", "other clients")
+		"never applied: delay.", "was the bottleneck", "other clients")
 }
 
 func TestNotTriedIsTrueOfEveryTrialAndSaysWhy(t *testing.T) {
@@ -116,5 +116,15 @@ func TestNotTriedIsTrueOfEveryTrialAndSaysWhy(t *testing.T) {
 	alone.Nemesis, many.Nemesis, many.Untried = []string{"pause"}, []string{"pause", "cancel"}, []string{"kill"}
 	for _, trials := range [][]Trial{{alone, many}, {many, alone}} {
 		says(t, text(t, &Summary{Trials: trials}, Style{}), "Not tried: kill. These were not asked for or cannot apply", "never applied: pause, cancel.")
+	}
+}
+
+func TestAPassSaysThatTheLockDidNotKeepUp(t *testing.T) {
+	slow := trial("a", checker.Pass, 116)
+	slow.Load.Rate, slow.MeasuredNS, slow.Acquisitions, slow.AcquireNS.P99 = 200, 10e9, 1160, 7.8e9
+	s := &Summary{Trials: []Trial{slow}}
+	says(t, s.Sentence(), "did not keep up: it served 116 of 200 requests a second, at a p99 of 7.80s")
+	if s.Trials[0].Acquisitions = 1990; s.Shortfall() != "" {
+		t.Errorf("a lock that kept up gets %q", s.Shortfall())
 	}
 }

@@ -120,6 +120,8 @@ func (s *Scenario) Normalize() error {
 		within("hold", max(s.Hold.Min, s.Hold.Max), 0, time.Hour),
 		within("think", max(s.Think.Min, s.Think.Max), 0, time.Hour),
 		within("latency", s.Latency, 0, s.Lease),
+		unless(s.Timeout == 0 || s.Timeout > 2*s.Latency,
+			fmt.Sprintf("--timeout %v leaves no acquire the time for one round trip with --latency %v each way", s.Timeout, s.Latency)),
 		unless(s.Rate == 0 || s.Rate >= 0.001 && !math.IsInf(s.Rate, 1), "--rate is a number of requests a second, from 0.001 up"),
 		unless(s.Rate == 0 || s.Think == workload.Span{}, "--think has no meaning with --rate, which sets when requests fall due"),
 		unless(s.KeyChoice == "uniform" || s.KeyChoice == "zipf", fmt.Sprintf("--key-choice is uniform or zipf, not %q", s.KeyChoice)),

@@ -17,7 +17,7 @@ func compareCommand(c *console) *cobra.Command {
 		Use:   "compare OLD NEW | DIR",
 		Short: "Judge whether a change made a lock worse",
 		Long: "Compare two runs, each a folder or its summary.json, or the two variants of one run.\n\n" +
-			"Exit codes: 0 no regression, 1 a new violation or a regression, 2 could not run,\n3 too few repeats, too much noise or unlike set-ups.",
+			"Exit codes: 0 no regression, 1 a new violation or a regression, 2 could not run,\n3 too few repeats, too much noise, an outlier, a missing figure or unlike set-ups.",
 		Example: "  bench run --backend zookeeper --variant old=./a --variant new=./b --repeat 10 --duration 2s --out runs/ab\n  bench compare runs/ab",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(_ *cobra.Command, paths []string) error {
@@ -25,7 +25,7 @@ func compareCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			comparison, err := comparePublic(paths, share)
+			comparison, err := compare.Files(paths, share)
 			if err != nil {
 				return err
 			}
@@ -48,20 +48,4 @@ func compareCommand(c *console) *cobra.Command {
 	cmd.Flags().BoolVar(&asMarkdown, "markdown", false, "print the comparison as Markdown, for a pull request")
 	cmd.MarkFlagsMutuallyExclusive("json", "markdown")
 	return cmd
-}
-
-// comparePublic compares two runs, or the variants of one, for a page that others will read.
-func comparePublic(paths []string, threshold float64) (*compare.Comparison, error) {
-	var sides []compare.Side
-	for _, path := range paths {
-		summary, err := results.Load(path)
-		if err != nil {
-			return nil, err
-		}
-		sides = append(sides, compare.Side{Name: path, Summary: summary.Public()})
-	}
-	if len(sides) == 1 {
-		return compare.Variants(sides[0].Summary, threshold)
-	}
-	return compare.Runs(sides[0], sides[1], threshold), nil
 }

@@ -6,10 +6,11 @@ import (
 	"reflect"
 	"testing"
 
+	"lockbench/checker"
 	"lockbench/results"
 )
 
-// testdata/stored has a run in each format that has been released. Never
+// testdata/stored has a run of a sound lock from each release. Never
 // regenerate one: users have files like it.
 func TestStoredRunsOpenWhole(t *testing.T) {
 	stored, err := filepath.Glob("testdata/stored/*")
@@ -25,7 +26,12 @@ func TestStoredRunsOpenWhole(t *testing.T) {
 		again := newRun(t)
 		again.cmd.Args = []string{"bench", "check", dir, "--out", again.out}
 		was, is := saved.Trials[0], again.finish(results.ExitCode(saved.Verdict)).summary().Trials[0]
-		if !reflect.DeepEqual(was.Figures, is.Figures) || !reflect.DeepEqual(was.Faults, is.Faults) || !reflect.DeepEqual(was.Setup, is.Setup) ||
+		for i := range was.Faults {
+			if was.Faults[i].OutageNS == nil { // a figure that came later
+				is.Faults[i].OutageNS = nil
+			}
+		}
+		if is.Verdict != checker.Pass || !reflect.DeepEqual(was.Figures, is.Figures) || !reflect.DeepEqual(was.Faults, is.Faults) || !reflect.DeepEqual(was.Setup, is.Setup) ||
 			was.StalledHolders != is.StalledHolders || *was.WakeupsPerHandoff != *is.WakeupsPerHandoff {
 			t.Errorf("%s was\n%+v\nand is now\n%+v", original, was, is)
 		}

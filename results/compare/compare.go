@@ -65,7 +65,7 @@ func Files(paths []string, threshold float64) (*Comparison, error) {
 		if err != nil {
 			return nil, err
 		}
-		sides = append(sides, Side{path, summary})
+		sides = append(sides, Side{path, summary.Public()}) // a comparison is for others to read
 	}
 	if len(sides) == 1 {
 		return Variants(sides[0].Summary, threshold)

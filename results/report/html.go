@@ -32,11 +32,12 @@ var templates embed.FS
 
 type page struct {
 	*results.Summary
-	Reason   string
-	Findings []findings
-	Plots    []*chart
-	Bars     []*lanes
-	Sections []section
+	// Tone is the class that colours the headline.
+	Headline, Tone, Reason string
+	Findings               []findings
+	Plots                  []*chart
+	Bars                   []*lanes
+	Sections               []section
 	// Undrawn counts the trials that have no section.
 	Undrawn int
 }
@@ -73,6 +74,10 @@ type section struct {
 func writeHTML(w io.Writer, dir string, s *results.Summary) error {
 	s = s.Public()
 	p := page{Summary: s, Reason: words.Capital(s.Sentence())}
+	p.Headline, p.Tone = string(s.Verdict), string(s.Verdict)
+	if s.Verdict == checker.Pass && s.Shortfall() != "" {
+		p.Headline, p.Tone = "correct, but did not keep up", "behind"
+	}
 	rows := s.Rows()
 	p.Plots, p.Bars = overview(rows)
 

@@ -18,7 +18,7 @@ import (
 func (s *survey) faultsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "faults",
-		Short: "Try each recipe under each kind of fault, for its verdict and slowest recovery",
+		Short: "Try each recipe under each kind of fault, for its verdict and longest time with no grant",
 		RunE:  func(cmd *cobra.Command, _ []string) error { return s.faults(cmd.Context()) },
 	}
 }
@@ -79,13 +79,10 @@ func cell(o outcome, race bool) string {
 		if race {
 			return "**exclusion** (race)"
 		}
-		var slowest time.Duration
-		for _, fault := range o.Faults {
-			if fault.RecoveryNS != nil {
-				slowest = max(slowest, time.Duration(*fault.RecoveryNS))
-			}
+		if o.OutageNS == nil {
+			return "pass"
 		}
-		return fmt.Sprintf("%.1f s", slowest.Seconds())
+		return fmt.Sprintf("%.1f s", time.Duration(o.OutageNS.Max).Seconds())
 	case checker.Inconclusive:
 		return "inconclusive"
 	default:
