@@ -31,7 +31,7 @@ type Event struct {
 	// Waited is how long before Time the thing began, in nanoseconds. On the
 	// Invoke of an acquire it says how long the worker has wanted the key
 	// already, through refusals or because the request was overdue. On a Stall
-	// it is the stall's length.
+	// it is the stall's length, and on Traffic that of the stretch.
 	Waited int64
 	// Line is the event's line in its file, counted from 1. It is not stored.
 	Line int
@@ -75,8 +75,9 @@ const (
 	Tick
 	// Counters is an Info with a reading of the servers' counters.
 	Counters
-	// Traffic is an Info with what a worker has exchanged with the servers since
-	// its last such event.
+	// Traffic is an Info with what a worker has exchanged with the servers in the
+	// last Waited nanoseconds. A stretch in which it had nothing to do with them
+	// may be left out.
 	Traffic
 	// Measure spans, from Invoke to OK, the part of the trial that figures are
 	// taken from: after the warm-up, before the drain and the probe. Checks
@@ -220,10 +221,16 @@ type Reading struct {
 
 // Exchange is what one client has sent and received in a stretch of time.
 type Exchange struct {
+	// Requests reached a server, and Replies the client. Messages that are sent
+	// together may count as one.
 	Requests int64 `json:"requests"`
 	Replies  int64 `json:"replies"`
-	// SlowestNS is the longest that it went unanswered after a request.
+	// SlowestNS is the longest that one of its connections went unanswered or was
+	// held up. The wait may have begun before the stretch, and may still go on.
 	SlowestNS int64 `json:"slowest_ns,omitempty"`
+	// BrokenAt is the time at which a connection was first refused, or ended by
+	// anyone but the client. It is 0 if none was.
+	BrokenAt int64 `json:"broken_at,omitempty"`
 }
 
 // CPU is the processor time used while measuring, as shares of all cores.

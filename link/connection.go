@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"lockbench/internal/clock"
@@ -22,17 +23,21 @@ type connection struct {
 	peer Peer
 	ctx  context.Context
 	end  context.CancelFunc
+	// hungUp says that one side has ended its stream.
+	hungUp atomic.Bool
 }
 
 func (l *Link) carry(client *net.TCPConn, route Route) {
 	c := &connection{link: l, peer: Peer{route.ID, addrPort(client.RemoteAddr()), addrPort(client.LocalAddr())}}
 	c.ctx, c.end = context.WithCancel(l.ctx)
 	defer c.end()
+	defer l.meter.end(wait{on: c})
 	context.AfterFunc(c.ctx, func() { _ = client.Close() })
 
 	c.awaitUncut(Requests)
 	server, err := c.dial(route)
 	if err != nil {
+		l.meter.broke()
 		c.awaitUncut(Replies)
 		return
 	}
@@ -72,6 +77,9 @@ func (c *connection) pump(direction Direction, from io.Reader, to *net.TCPConn) 
 	for {
 		n, err := from.Read(buffer)
 		if n > 0 {
+			if direction == Requests {
+				c.link.meter.begin(wait{on: c})
+			}
 			// Once a message has been delayed, later ones queue behind it.
 			if delay := time.Duration(c.link.delay.Load()); delay > 0 || late != nil {
 				if late == nil {
@@ -85,6 +93,9 @@ func (c *connection) pump(direction Direction, from io.Reader, to *net.TCPConn) 
 		if err != nil {
 			break
 		}
+	}
+	if first := !c.hungUp.Swap(true); first && direction == Replies {
+		c.link.meter.broke()
 	}
 	if late != nil {
 		close(late.queue)
@@ -100,7 +111,10 @@ func (c *connection) deliver(direction Direction, message []byte, to *net.TCPCon
 	if c.ctx.Err() != nil {
 		return false
 	}
-	c.link.count(c.peer.Route, direction)
+	c.link.meter.count(c.peer.Route, direction)
+	if direction == Replies {
+		c.link.meter.end(wait{on: c})
+	}
 	_, err := to.Write(message)
 	return err == nil
 }

@@ -69,9 +69,6 @@ func (c *connection) awaitUncut(direction Direction) {
 			return
 		}
 		cuts[i].held.Store(true)
-		select {
-		case <-cuts[i].healed:
-		case <-c.ctx.Done():
-		}
+		c.keepBack(direction, cuts[i].healed)
 	}
 }

@@ -50,14 +50,12 @@ type Link struct {
 	cuts    atomic.Pointer[[]*Cut]
 	trap    atomic.Pointer[Trap]
 	delay   atomic.Int64
-
-	counting sync.Mutex
-	traffic  Traffic
+	meter   meter
 }
 
 // New returns a link with no routes.
 func New() *Link {
-	l := &Link{}
+	l := &Link{meter: meter{waits: map[wait]time.Time{}}}
 	l.ctx, l.close = context.WithCancel(context.Background())
 	l.cuts.Store(new([]*Cut))
 	return l
@@ -86,26 +84,6 @@ func (l *Link) Listen(route Route) (netip.AddrPort, error) {
 // AddDelay makes every message that much later, each way, with no cap on
 // throughput. A negative delay takes back an earlier one.
 func (l *Link) AddDelay(delay time.Duration) { l.delay.Add(int64(delay)) }
-
-// Traffic counts the messages delivered, and describes the latest.
-type Traffic struct {
-	Messages  int64
-	Route     int
-	Direction Direction
-}
-
-// Traffic is what the link has carried so far.
-func (l *Link) Traffic() Traffic {
-	l.counting.Lock()
-	defer l.counting.Unlock()
-	return l.traffic
-}
-
-func (l *Link) count(route int, direction Direction) {
-	l.counting.Lock()
-	defer l.counting.Unlock()
-	l.traffic = Traffic{l.traffic.Messages + 1, route, direction}
-}
 
 // Close ends all listeners and connections, and waits for them.
 func (l *Link) Close() {

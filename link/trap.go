@@ -66,12 +66,10 @@ func (c *connection) passTrap(direction Direction) {
 	}
 	close(t.sprung)
 	if !t.breaks.Load() {
-		select {
-		case <-t.cleared:
-		case <-c.ctx.Done():
-		}
+		c.keepBack(direction, t.cleared)
 	}
 	if t.breaks.Load() {
+		c.link.meter.broke()
 		c.end()
 	}
 }

@@ -52,7 +52,8 @@ func TestFreezesAndKillsReachTheRightLock(t *testing.T) {
 func TestAnInconclusiveTrialFailsTheTest(t *testing.T) {
 	once := &failures{TB: t}
 	locktest.Run(once, nil, memory.New(), func(s *locktest.Scenario) {
-		s.Nemesis, s.Duration, s.Warmup, s.Rate = nil, 100*time.Millisecond, 0, 0.01 // one request, so no handoff
+		s.Nemesis, s.Duration, s.Warmup = nil, 100*time.Millisecond, 0
+		s.Workers, s.Require = []int{1}, []string{"exclusion"} // which one worker cannot show
 	})
 	if !strings.Contains(strings.ToLower(once.text), "inconclusive") {
 		t.Errorf("got %q", once.text)

@@ -38,6 +38,7 @@ type clients struct {
 	commands []driver.Command
 	detached int
 	stalls   atomic.Pointer[journal]
+	delays   atomic.Int64 // how often a driver has been late
 	starting errgroup.Group
 	watching sync.WaitGroup
 
@@ -83,6 +84,7 @@ func (c *clients) startDriver(ctx context.Context, slot int) error {
 		return err
 	}
 	process, err := driver.Start(ctx, c.commands[slot%len(c.commands)], driver.Options{Log: log, Password: c.trial.topology.Access.Password, OnDelay: func(late time.Duration) {
+		c.delays.Add(1)
 		if journal := c.stalls.Load(); journal != nil {
 			workload.RecordStall(journal, late)
 		}

@@ -33,6 +33,9 @@ type recording struct {
 	plan     *nemesis.Plan
 	recorder *history.Recorder
 	analysis *results.Analysis
+	traffic  *traffic
+	// pace is the longest that a worker took to acquire and release a free key.
+	pace time.Duration
 
 	mu           sync.Mutex
 	stage        string
@@ -47,6 +50,7 @@ func (r *recording) record(interrupt context.Context) error {
 	metering, stopMeter := context.WithCancel(context.Background())
 	var background sync.WaitGroup
 	background.Go(func() { workload.MeterStalls(metering, r.recorder) })
+	background.Go(func() { r.traffic.run(metering) })
 	background.Go(func() { stop(r.watch(ctx, interrupt)) })
 
 	cause := r.drive(ctx)
@@ -69,7 +73,7 @@ func (r *recording) record(interrupt context.Context) error {
 	return cause
 }
 
-// drive takes the workers from warm-up to the probe.
+// drive takes the workers from their first contest to their last.
 func (r *recording) drive(ctx context.Context) error {
 	if err := r.clients.Start(ctx); err != nil {
 		// The service may know why, as when its servers admit no more clients.
@@ -77,7 +81,12 @@ func (r *recording) drive(ctx context.Context) error {
 		return errors.Join(err, why)
 	}
 	r.enter("warming up")
-	clock.Sleep(ctx, r.Scenario.Warmup)
+	if err := r.contendFirst(ctx); err != nil {
+		return err
+	}
+	if err := r.warmUp(ctx); err != nil {
+		return err
+	}
 	if err := r.measure(ctx); err != nil {
 		return err
 	}
@@ -87,7 +96,28 @@ func (r *recording) drive(ctx context.Context) error {
 		return err
 	}
 	r.enter("probing")
-	return r.clients.Probe(ctx, r.clients.patience)
+	if err := r.clients.Probe(ctx, r.clients.patience); err != nil {
+		return err
+	}
+	return r.contendLast(ctx)
+}
+
+// warmUp leaves a closed loop running. An open one is stopped and served, or its
+// backlog would be measured as if it had fallen due later.
+func (r *recording) warmUp(ctx context.Context) error {
+	r.clients.Resume()
+	clock.Sleep(ctx, r.Scenario.Warmup)
+	if r.Scenario.Rate == 0 {
+		return nil
+	}
+	return r.steer(func() error { return r.clients.Drain(ctx) })
+}
+
+// steer marks a time in which the workers do as they are told.
+func (r *recording) steer(do func() error) error {
+	r.note(history.Steer, history.Invoke, nil)
+	defer r.note(history.Steer, history.OK, nil)
+	return do()
 }
 
 func (r *recording) measure(ctx context.Context) error {
@@ -95,6 +125,7 @@ func (r *recording) measure(ctx context.Context) error {
 	sampler.sample(ctx)
 	cpu := startCPUMeter()
 	r.note(history.Measure, history.Invoke, nil)
+	r.clients.Resume()
 	deadline := time.Now().Add(r.Scenario.Duration)
 	r.update(func() { r.stage, r.began = "", time.Now() })
 

@@ -82,6 +82,7 @@ func (t trial) run(ctx context.Context) (result *results.Trial, err error) {
 	clients.attach(site, t.load(), journal{recorder, t.servers})
 
 	r := &recording{trial: t, site: site, clients: clients, plan: plan, recorder: recorder, analysis: analysis}
+	r.traffic = &traffic{clients: clients, every: site.trafficEvery()}
 	spoiled := cmp.Or(r.record(ctx), recorder.Close())
 	unruly := clients.Close()
 	if spoiled != nil {

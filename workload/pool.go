@@ -40,9 +40,10 @@ type Pool struct {
 	open     Opener
 	recorder Recorder
 	keys     []key
-	schedule schedule
-	workers  []*worker // the load's, followed by the probe's
+	schedule atomic.Pointer[schedule] // nil until the first Resume
+	workers  []*worker                // the load's, followed by the probe's
 	focused  atomic.Bool
+	brief    atomic.Bool // holds last no longer than they are kept
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -60,16 +61,25 @@ func NewPool(load Load, open Opener, recorder Recorder) *Pool {
 	return p
 }
 
-// Start opens a client for every worker, then sets them all going.
+// Start opens a client for every worker, and leaves them all parked.
 func (p *Pool) Start(ctx context.Context) error {
 	if err := p.connect(ctx, p.workers); err != nil {
 		return err
 	}
-	p.schedule.start, p.schedule.rate = p.recorder.Now(), p.load.Rate
 	for _, w := range p.workers {
+		p.Park(w.id, true)
 		p.spawn(w.loop)
 	}
 	return nil
+}
+
+// Resume sets all workers going. An open loop starts afresh: requests that were
+// due before now, and have not begun, are dropped.
+func (p *Pool) Resume() {
+	p.schedule.Store(&schedule{start: p.recorder.Now(), rate: p.load.Rate})
+	for worker := range p.Count() {
+		p.Park(worker, false)
+	}
 }
 
 func (p *Pool) connect(ctx context.Context, workers []*worker) error {

@@ -21,14 +21,9 @@ const keysPerProbe, mostProbes = 64, 32
 // or the limit has passed. Left out, the backlog of a late stall would vanish
 // from the figures.
 func (p *Pool) CatchUp(ctx context.Context, limit time.Duration) {
-	due := p.schedule.dueBy(p.recorder.Now())
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	poll := time.NewTicker(time.Millisecond)
-	defer poll.Stop()
-	for p.schedule.begun.Load() < due && ctx.Err() == nil {
-		<-poll.C
-	}
+	schedule := p.schedule.Load()
+	due := schedule.dueBy(p.recorder.Now())
+	await(ctx, limit, func() bool { return schedule.begun.Load() >= due })
 }
 
 // Drain parks every worker and waits until all have been served. It gives up

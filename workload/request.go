@@ -24,18 +24,15 @@ type request struct {
 func (w *worker) arrive() (request, bool) {
 	load := &w.pool.load
 	var notBefore int64
-	if load.Rate > 0 {
-		if w.due == 0 {
-			w.due = w.pool.schedule.next()
-		}
-		notBefore = w.due
-	} else if think := load.Think.draw(w.random); think > 0 {
+	if think := load.Think.draw(w.random); think > 0 && load.Rate == 0 {
 		notBefore = w.pool.recorder.Now() + int64(think)
 	}
 	for w.ctx.Err() == nil {
-		early := w.until(notBefore)
 		w.mu.Lock()
-		admitted := w.admitted
+		if load.Rate > 0 && !w.parked {
+			notBefore = w.nextDue()
+		}
+		early, admitted := w.until(notBefore), w.admitted
 		begin := !w.frozen && (admitted || !w.parked && early <= 0)
 		if begin {
 			w.phase, w.admitted = history.Waiting, false
@@ -49,15 +46,26 @@ func (w *worker) arrive() (request, bool) {
 	return request{}, false
 }
 
+// nextDue takes a request from the open loop's schedule, unless it has one.
+func (w *worker) nextDue() int64 {
+	if schedule := w.pool.schedule.Load(); w.due == 0 || w.takenFrom != schedule {
+		w.due, w.takenFrom = schedule.next(), schedule
+	}
+	return w.due
+}
+
 func (w *worker) newRequest(admitted bool) request {
-	r := request{key: &w.pool.keys[0], hold: w.pool.load.Hold.draw(w.random)}
+	r := request{key: &w.pool.keys[0]}
+	if !w.pool.brief.Load() {
+		r.hold = w.pool.load.Hold.draw(w.random)
+	}
 	if !w.pool.focused.Load() {
 		r.key = &w.pool.keys[w.chooseKey()]
 	}
 	// An admitted request tests whether the lock still works, so it never gives up.
 	if !admitted {
 		if r.since, r.timeout, w.due = w.due, w.pool.load.Timeout, 0; r.since != 0 {
-			w.pool.schedule.begun.Add(1)
+			w.takenFrom.begun.Add(1)
 		}
 	}
 	return r

@@ -24,7 +24,10 @@ type worker struct {
 	chooseKey func() int
 	timer     *time.Timer
 	wake      chan struct{} // the orders have changed
-	due       int64         // of the open loop's request that it has taken, or 0
+	// due is the time of the open loop's request that it has taken, or 0, and
+	// takenFrom the schedule that it came from.
+	due       int64
+	takenFrom *schedule
 
 	// These three belong to one life, from connect to disconnect.
 	locker lock.Locker
@@ -33,17 +36,17 @@ type worker struct {
 
 	// mu is held while recording, so that an event is never on the wrong side of
 	// a freeze or a crash.
-	mu          sync.Mutex
-	phase       history.Phase
-	grants      int
-	endLife     context.CancelFunc
-	closeClient func()             // of this life; it closes only once
-	giveUp      context.CancelFunc // of the request under way
-	parked      bool               // begins no request of its own
-	admitted    bool               // begins one request all the same
-	keeping     bool               // does not release unless told of a loss
-	frozen      bool
-	silenced    bool // crashed, or the trial is over
+	mu           sync.Mutex
+	phase        history.Phase
+	asks, grants int
+	endLife      context.CancelFunc
+	closeClient  func()             // of this life; it closes only once
+	giveUp       context.CancelFunc // of the request under way
+	parked       bool               // begins no request of its own
+	admitted     bool               // begins one request all the same
+	keeping      bool               // does not release unless told of a loss
+	frozen       bool
+	silenced     bool // crashed, or the trial is over
 }
 
 func (p *Pool) addWorker() {
@@ -141,8 +144,13 @@ func (w *worker) recordLocked(next history.Phase, event history.Event) int64 {
 	if w.silenced {
 		return 0
 	}
-	if event.Op == history.Acquire && event.Type == history.OK {
-		w.grants++
+	if event.Op == history.Acquire {
+		switch event.Type {
+		case history.Invoke:
+			w.asks++
+		case history.OK:
+			w.grants++
+		}
 	}
 	w.phase, event.Worker = next, w.id
 	return w.pool.recorder.Record(event)

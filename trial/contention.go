@@ -1,0 +1,84 @@
+package trial
+
+import (
+	"context"
+	"time"
+
+	"lockbench/workload"
+)
+
+const (
+	// shortestContest outlasts any delay of a driver that is too short to be noticed.
+	shortestContest = 40 * time.Millisecond
+	// contestTries bounds the replays of a contest in which a driver was late.
+	contestTries = 3
+
+	// The last contest is long enough to tell a rate of requests.
+	lastContest        = 200 * time.Millisecond
+	lastContestWorkers = 16
+)
+
+// contendFirst has a worker of each driver hold a key while workers of every
+// driver ask for it. The load alone may never make two workers meet, and then a
+// lock that excludes nobody would pass.
+func (r *recording) contendFirst(ctx context.Context) error {
+	if r.workers < 2 {
+		return nil
+	}
+	// Workers are dealt out to the drivers in turn, so these are two of each.
+	drivers := max(1, len(r.clients.commands))
+	contest := r.contest(2 * drivers)
+	return r.steer(func() (err error) {
+		if r.pace, err = contest.Rehearse(ctx); err != nil {
+			return err
+		}
+		for holder := range min(drivers, r.workers) {
+			for range contestTries {
+				delays := r.clients.delays.Load()
+				if err := r.play(ctx, contest, holder, shortestContest); err != nil {
+					return err
+				}
+				if r.clients.delays.Load() == delays {
+					break
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// contendLast shows what clients send, after all the faults, while they only hold
+// or wait. The first contest shows what they sent before.
+func (r *recording) contendLast(ctx context.Context) error {
+	if r.workers < 2 || r.plan.Empty() || !r.site.linked {
+		return nil
+	}
+	return r.steer(func() error { return r.play(ctx, r.contest(lastContestWorkers), 0, lastContest) })
+}
+
+func (r *recording) contest(workers int) workload.Contest {
+	return workload.Contest{Pool: r.clients.Pool, Workers: min(workers, r.workers), Patience: r.clients.patience}
+}
+
+// play has the holder keep the key for that long after the others could have been
+// granted it, but never so long that a lock which does not renew would lose it.
+func (r *recording) play(ctx context.Context, contest workload.Contest, holder int, length time.Duration) error {
+	longest := r.site.config.Lease / 4
+	return contest.Play(ctx, holder, longest/2, func() {
+		ctx, cancel := context.WithTimeout(ctx, longest)
+		defer cancel()
+		runFor(ctx, min(2*r.pace, longest/2))
+		r.traffic.watch(contest.Workers, func() { runFor(ctx, length) })
+	})
+}
+
+// runFor waits in short steps, so that time in which the harness does not run
+// hardly counts.
+func runFor(ctx context.Context, length time.Duration) {
+	const step = 2 * time.Millisecond
+	ticker := time.NewTicker(step)
+	defer ticker.Stop()
+	for ; length > 0 && ctx.Err() == nil; length -= step {
+		<-ticker.C
+	}
+}

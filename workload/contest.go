@@ -1,0 +1,99 @@
+package workload
+
+import (
+	"context"
+	"time"
+)
+
+// Contest has the first few workers meet on one key, whatever the load says of
+// keys, times and timeouts. All workers must be parked and idle, and are so
+// again afterwards.
+type Contest struct {
+	Pool    *Pool
+	Workers int
+	// Patience is that of Drain.
+	Patience time.Duration
+}
+
+// Rehearse has each worker take and release the key alone, and returns the
+// longest time that this took.
+func (c Contest) Rehearse(ctx context.Context) (slowest time.Duration, err error) {
+	defer c.takeOver()()
+	for worker := 0; worker < c.Workers && err == nil; worker++ {
+		began := time.Now()
+		c.Pool.Admit(worker)
+		err = c.serve(ctx)
+		slowest = max(slowest, time.Since(began))
+	}
+	return slowest, err
+}
+
+// Play has one worker ask for the key, and the others once it is granted or has
+// had its head start: a lock that is slow to grant must still have them ask in
+// time. Whoever is granted the key keeps it until meanwhile returns. Then all
+// are served.
+func (c Contest) Play(ctx context.Context, first int, headStart time.Duration, meanwhile func()) error {
+	defer c.takeOver()()
+	p := c.Pool
+	askedBefore, grantsBefore := make([]int, c.Workers), 0
+	for _, w := range p.workers[:c.Workers] {
+		w.change(func() { w.keeping, askedBefore[w.id], grantsBefore = true, w.asks, grantsBefore+w.grants })
+	}
+	// met says whether the key has been granted, and so many workers have asked for it.
+	met := func(workers int) func() bool {
+		return func() bool {
+			asked, grants := 0, 0
+			for _, w := range p.workers[:c.Workers] {
+				w.mu.Lock()
+				asked, grants = asked+min(1, w.asks-askedBefore[w.id]), grants+w.grants
+				w.mu.Unlock()
+			}
+			return asked >= workers && grants > grantsBefore
+		}
+	}
+
+	p.Admit(first)
+	await(ctx, headStart, met(1))
+	for worker := range c.Workers {
+		if worker != first {
+			p.Admit(worker)
+		}
+	}
+	// If nobody is granted it, serving them will tell whether they are stuck.
+	if await(ctx, c.Patience/2, met(c.Workers)) {
+		meanwhile()
+	}
+	for worker := range c.Workers {
+		p.Keep(worker, false)
+	}
+	return c.serve(ctx)
+}
+
+func (c Contest) serve(ctx context.Context) error {
+	return c.Pool.awaitIdle(ctx, c.Patience, func() bool { return true })
+}
+
+// takeOver sets the load's keys and holds aside, and returns what brings them back.
+func (c Contest) takeOver() (handBack func()) {
+	set := func(on bool) {
+		c.Pool.focused.Store(on)
+		c.Pool.brief.Store(on)
+	}
+	set(true)
+	return func() { set(false) }
+}
+
+// await says whether the condition came true within the limit.
+func await(ctx context.Context, limit time.Duration, condition func() bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	poll := time.NewTicker(time.Millisecond)
+	defer poll.Stop()
+	for !condition() {
+		if ctx.Err() != nil {
+			return false
+		}
+		<-poll.C
+	}
+	return true
+}
