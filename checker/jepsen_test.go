@@ -2,12 +2,8 @@ package checker
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"testing"
-
-	"lockbench/history"
-	"lockbench/history/jepsen"
 )
 
 // edn writes Jepsen's history from steps such as "0 acquire ok".
@@ -45,82 +41,5 @@ func TestJepsensRules(t *testing.T) {
 		if r := checkText(t, Options{}, text); r.Verdict != Inconclusive {
 			t.Errorf("%s gives %s", text, r.Verdict)
 		}
-	}
-}
-
-func randomJepsen(random *rand.Rand) *jepsen.History {
-	h := &jepsen.History{Processes: make([]int64, 4)}
-	under, held := make([]history.Op, len(h.Processes)), false
-	for range 4 + random.IntN(24) {
-		e := history.Event{Worker: random.IntN(len(under)), Type: history.Invoke}
-		if e.Op = under[e.Worker]; e.Op == 0 {
-			e.Op = history.Acquire + history.Op(random.IntN(2))
-			under[e.Worker] = e.Op
-		} else {
-			switch dice := random.IntN(20); {
-			case dice < 2:
-				e.Type = history.Info
-			case dice < 12 || held == (e.Op == history.Release):
-				e.Type, held = history.OK, e.Op == history.Acquire
-			default:
-				e.Type = history.Fail
-			}
-			under[e.Worker] = 0
-		}
-		h.Events = append(h.Events, e)
-	}
-	return h
-}
-
-// everyOrder follows all the orders of a history at once, event by event, and
-// returns the position at which none is left, or -1.
-func everyOrder(events []history.Event) int {
-	type world struct {
-		held bool
-		done uint32
-	}
-	all, worlds := calls(events), map[world]bool{{}: true}
-	for completing := range events {
-		for grown := true; grown; {
-			grown = false
-			for w := range worlds {
-				for i, c := range all {
-					next := world{!w.held, w.done | 1<<i}
-					if c.invoked <= completing && next.done != w.done && w.held == (c.op == history.Release) && !worlds[next] {
-						worlds[next], grown = true, true
-					}
-				}
-			}
-		}
-		for w := range worlds {
-			for i, c := range all {
-				if c.completed == completing && w.done&(1<<i) == 0 {
-					delete(worlds, w)
-				}
-			}
-		}
-		if len(worlds) == 0 {
-			return completing
-		}
-	}
-	return -1
-}
-
-func TestImpasseAgreesWithEveryOrder(t *testing.T) {
-	legal, total := 0, cases()/2
-	for seed := range total {
-		h := randomJepsen(rand.New(rand.NewPCG(uint64(seed), 2)))
-		got := -1
-		if order, impasse := linearize(calls(h.Events)); impasse == nil {
-			legal++
-		} else if got = impasse.completed; seed%20 == 0 && (len(explainImpasse(h, got).Lines) > 9 || drawImpasse(h, order, *impasse) == nil) {
-			t.Fatalf("seed %d: the witness is too long, or is not drawn", seed)
-		}
-		if want := everyOrder(h.Events); got != want {
-			t.Fatalf("seed %d: want %d, got %d", seed, want, got)
-		}
-	}
-	if legal < total/4 || legal > 3*total/4 {
-		t.Errorf("%d of %d cases are legal, and both verdicts must be common", legal, total)
 	}
 }

@@ -28,6 +28,10 @@ type History struct {
 	// raised where they step back. An entry of the nemesis is a Fault where one
 	// begins or ends, and otherwise a Tick.
 	Events []history.Event
+	// Calls are the acquires and releases, in the order of their invokes.
+	Calls []Call
+	// Faults are what the nemesis did, in the order in which it began them.
+	Faults []Fault
 	// Processes gives Jepsen's number for each Worker.
 	Processes []int64
 	// Truncated says that the file was cut off.
@@ -50,15 +54,17 @@ func Detect(file *history.File) bool {
 
 // Read reads a whole history. An error names the file, the line and the entry.
 func Read(file *history.File) (*History, error) {
-	b := builder{workers: map[int64]int{}}
+	b := builder{workers: map[int64]int{}, nemesis: newNemesis()}
 	entries := splitter{text: file, line: 1}
 	for {
-		text, line, err := entries.next()
+		line, err := entries.next()
 		if b.Truncated = errors.Is(err, io.ErrUnexpectedEOF); b.Truncated || errors.Is(err, io.EOF) {
+			b.Faults = b.nemesis.faults
+			b.nameClients()
 			return &b.History, nil
 		}
 		if err == nil {
-			err = b.add(text, entries.whole, line)
+			err = b.add(&entries, line)
 		}
 		if err != nil {
 			return nil, file.ErrorAt(line, fmt.Errorf("entry %d: %w", len(b.Events), err))
@@ -80,9 +86,10 @@ func (w *word) UnmarshalEDN(text []byte) error {
 
 type entry struct{ Type, F, Process, Time word }
 
-func (b *builder) decode(text []byte) (e entry, err error) {
+func decode[T any](text []byte, buffer *bufio.Reader) (e T, err error) {
 	if isJSON(text) {
-		return e, history.Explain(json.Unmarshal(text, &e, history.AnyCase))
+		err = json.Unmarshal(text, &e, history.AnyCase)
+		return e, history.Explain(err)
 	}
 	// The EDN library panics on some malformed input.
 	defer func() {
@@ -90,8 +97,8 @@ func (b *builder) decode(text []byte) (e entry, err error) {
 			err = errors.New("malformed EDN")
 		}
 	}()
-	b.buffer.Reset(bytes.NewReader(text))
-	if err := edn.NewDecoder(&b.buffer).Decode(&e); err != nil {
+	buffer.Reset(bytes.NewReader(text))
+	if err := edn.NewDecoder(buffer).Decode(&e); err != nil {
 		return e, fmt.Errorf("malformed EDN: %.100q", err.Error())
 	}
 	return e, nil
@@ -100,18 +107,18 @@ func (b *builder) decode(text []byte) (e entry, err error) {
 type builder struct {
 	History
 	workers map[int64]int
-	invoked []history.Op // by worker: what is under way, or 0
-	key     string       // the first that an invoke named
-	fault   *history.Detail
+	open    []int  // by worker: the call under way, or idle
+	key     string // the first that an invoke named
+	nemesis nemesis
 	now     int64
 	buffer  bufio.Reader // or the EDN library would make one for each entry
 }
 
-func (b *builder) add(text, whole []byte, line int) error {
+func (b *builder) add(text *splitter, line int) error {
 	if len(b.Events) == MaxEntries {
 		return fmt.Errorf("more entries than the limit of %d", MaxEntries)
 	}
-	entry, err := b.decode(text)
+	entry, err := decode[entry](text.entry, &b.buffer)
 	if err != nil {
 		return err
 	}
@@ -128,35 +135,15 @@ func (b *builder) add(text, whole []byte, line int) error {
 	case err != nil && locks && entry.Process != "nemesis":
 		return fmt.Errorf("the process is %.40q, and a client's must be an integer", entry.Process)
 	case err != nil:
-		b.nemesis(&e, string(entry.F))
+		b.nemesis.act(&e, len(b.Events), string(entry.F), text.entry)
 	case !locks:
 		return fmt.Errorf("f is %.40q, and a lock's history has only acquire and release", entry.F)
 	default:
-		if err := cmp.Or(b.client(&e, process), b.oneLock(e, whole)); err != nil {
+		if err := cmp.Or(b.pair(&e, process, text), b.oneLock(e, text.whole)); err != nil {
 			return err
 		}
 	}
 	b.Events = append(b.Events, e)
-	return nil
-}
-
-func (b *builder) client(e *history.Event, process int64) error {
-	worker, known := b.workers[process]
-	if !known {
-		worker = len(b.Processes)
-		b.workers[process], b.Processes, b.invoked = worker, append(b.Processes, process), append(b.invoked, 0)
-	}
-	e.Worker = worker
-	switch under := &b.invoked[worker]; {
-	case e.Type == history.Invoke && *under != 0:
-		return fmt.Errorf("process %d invokes %s while its %s is under way", process, e.Op, *under)
-	case e.Type == history.Invoke:
-		*under = e.Op
-	case *under != e.Op:
-		return fmt.Errorf("%s %s by process %d has no invoke", e.Op, e.Type, process)
-	default:
-		*under = 0
-	}
 	return nil
 }
 
@@ -177,18 +164,4 @@ func (b *builder) oneLock(e history.Event, entry []byte) error {
 		return fmt.Errorf("its value names the key %.40q and an earlier one %.40q; check each lock's own history, which Jepsen saves under independent/", key, b.key)
 	}
 	return nil
-}
-
-// nemesis follows Jepsen's custom of naming actions start… and stop….
-func (b *builder) nemesis(e *history.Event, action string) {
-	e.Worker, e.Op, e.Type = history.NoWorker, history.Tick, history.Info
-	if kind, starts := strings.CutPrefix(action, "start"); starts && b.fault == nil {
-		if kind = strings.TrimPrefix(kind, "-"); kind == "" {
-			kind = "nemesis"
-		}
-		b.fault = &history.Detail{Fault: &history.FaultDetail{ID: len(b.Events), Kind: kind}}
-		e.Op, e.Type, e.Detail = history.Fault, history.Invoke, b.fault
-	} else if strings.HasPrefix(action, "stop") && b.fault != nil {
-		e.Op, e.Type, e.Detail, b.fault = history.Fault, history.OK, b.fault, nil
-	}
 }

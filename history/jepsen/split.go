@@ -21,6 +21,13 @@ type splitter struct {
 	inList bool
 	// entry is the latest map without what is nested in it, and whole has that too.
 	entry, whole []byte
+	nested       []collection
+}
+
+// collection is one that stands directly in a map.
+type collection struct {
+	after      int // this much of entry, which ends in its key
+	start, end int // in whole
 }
 
 func (s *splitter) read() (byte, error) {
@@ -31,23 +38,22 @@ func (s *splitter) read() (byte, error) {
 	return c, err
 }
 
-// next returns a map and the line that it begins on. It ends in io.EOF, or in
-// io.ErrUnexpectedEOF if the text is cut off.
-func (s *splitter) next() (entry []byte, line int, err error) {
+// next reads a map, and returns the line that it begins on. It ends in io.EOF, or
+// in io.ErrUnexpectedEOF if the text is cut off.
+func (s *splitter) next() (line int, err error) {
 	var comment, tag bool
 	for previous := byte(0); ; {
 		c, err := s.read()
 		switch {
 		case errors.Is(err, io.EOF) && (s.inList || tag):
-			return nil, s.line, io.ErrUnexpectedEOF
+			return s.line, io.ErrUnexpectedEOF
 		case err != nil:
-			return nil, s.line, err
+			return s.line, err
 		case comment || c == ';':
 			comment = c != '\n'
 		case c == '{':
 			line = s.line
-			err = s.readMap()
-			return s.entry, line, err
+			return line, s.readMap()
 		case strings.IndexByte(" \t\r\n,", c) >= 0:
 			tag = false
 		case (c == '[' || c == '(') && !s.inList, (c == ']' || c == ')') && s.inList:
@@ -55,7 +61,7 @@ func (s *splitter) next() (entry []byte, line int, err error) {
 		case c == '#', tag && (previous != '#' || c != '_'): // such as #jepsen.history.Op
 			tag = true
 		default:
-			return nil, s.line, fmt.Errorf("found %q where a map should begin: this is neither Jepsen's history nor JSON Lines", c)
+			return s.line, fmt.Errorf("found %q where a map should begin: this is neither Jepsen's history nor JSON Lines", c)
 		}
 		previous = c
 	}
@@ -64,7 +70,7 @@ func (s *splitter) next() (entry []byte, line int, err error) {
 // readMap leaves out what nested collections contain, since Clojure prints things
 // there that are not EDN.
 func (s *splitter) readMap() error {
-	s.entry, s.whole = append(s.entry[:0], '{'), s.whole[:0]
+	s.entry, s.whole, s.nested = append(s.entry[:0], '{'), s.whole[:0], s.nested[:0]
 	var escaped, quoted, comment bool
 	for depth, size := 1, 0; depth > 0; size++ {
 		c, err := s.read()
@@ -89,8 +95,13 @@ func (s *splitter) readMap() error {
 			if depth++; depth > MaxDepth {
 				return fmt.Errorf("the entry nests deeper than the limit of %d", MaxDepth)
 			}
+			if outermost {
+				s.nested = append(s.nested, collection{after: len(s.entry), start: len(s.whole)})
+			}
 		case c == '}' || c == ']' || c == ')':
-			depth--
+			if depth--; depth == 1 {
+				s.nested[len(s.nested)-1].end = len(s.whole) + 1
+			}
 		}
 		if s.whole = append(s.whole, c); outermost || depth == 1 {
 			s.entry = append(s.entry, c)
