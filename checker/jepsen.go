@@ -10,7 +10,6 @@ import (
 	"lockbench/checker/model"
 	"lockbench/history"
 	"lockbench/history/jepsen"
-	"lockbench/history/track"
 )
 
 // checkJepsen judges a history by Jepsen's rules, which know only the order of calls.

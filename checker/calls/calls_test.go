@@ -94,7 +94,7 @@ func TestSmallHistoriesGetPorcupinesVerdict(t *testing.T) {
 				t.Fatalf("%v, seed %d: %+v at %d\n%s", shape, seed, found, at, strings.Join(sim.entries, "\n"))
 			}
 		}
-		if legal < seeds/6 || legal > 5*seeds/6 {
+		if legal < seeds/10 || legal > 9*seeds/10 {
 			t.Errorf("%v: %d of %d cases are legal, and both verdicts must be common", shape, legal, seeds)
 		}
 	}

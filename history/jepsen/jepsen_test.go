@@ -2,6 +2,7 @@ package jepsen
 
 import (
 	"bufio"
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -29,6 +30,8 @@ func TestForms(t *testing.T) {
 		{Time: 30, Line: 2, Op: history.Fault, Type: history.Invoke, Worker: history.NoWorker, Detail: fault},
 		{Time: 30, Line: 3, Op: history.Acquire, Type: history.Fail},
 	}}
+	want.Calls = []Call{{Op: history.Acquire, Outcome: history.Fail, Completed: 2}}
+	want.Faults = []Fault{{Kind: "partition", Start: 1, End: Never}}
 	bare := asEDN[1 : len(asEDN)-1]
 	for _, text := range []string{
 		asEDN, asJSON, bare, "(" + bare + ") ; done }", strings.ReplaceAll(bare, "{:type", "#jepsen.history.Op{:type"),
@@ -44,6 +47,94 @@ func TestForms(t *testing.T) {
 	for _, ours := range []string{"", `{"format":"lockbench-history","version":1}`, `{"op":"acquire","f":1,"process":2}`} {
 		if Detect(file(ours)) {
 			t.Errorf("%s is taken for Jepsen's", ours)
+		}
+	}
+}
+
+func TestClientsAndFences(t *testing.T) {
+	const edn, json = "{:type :ok, :f :acquire, :process 0, %s}", `{"type":"ok","f":"acquire","process":0,%s}`
+	for _, c := range []struct {
+		form, rest, client string
+		fence              uint64
+	}{
+		{edn, `:value {:client "hz.Client_1", :fence 7, :uid "u"}`, "hz.Client_1", 7},
+		{edn, `:error [:a {:client "x"}], :value{:fence 18446744073709551615N :client :n1 :x [#object[A 0x1]]}`, "n1", 1<<64 - 1},
+		{edn, `:value #my.Record{:client 3, :fence -1}`, "3", 0},
+		{edn, `:value [1 {:client "n1", :fence 2}]`, "n1", 2},
+		{edn, `:value {:client nil, :fence nil}`, "", 0},
+		{edn, `:value "u", :debug {:client "n1", :fence 4}`, "n1", 0},
+		{edn, `:value {:client "n1"}, :debug {:client "n2"}`, "n1", 0},
+		{edn, `:value "{:client 1}", :exception {:value {:client 1}}, :old-value {:client 1}`, "", 0},
+		{json, `"value" : {"client":"n1","fence":9007199254740993}`, "n1", 9007199254740993},
+		{json, `"Value":{"Client":"n1","Fence":null}`, "n1", 0},
+	} {
+		h, err := Read(file("{:type :invoke :f :acquire :process 0}" + fmt.Sprintf(c.form, c.rest)))
+		if err != nil || h.Calls[0].Client != c.client || h.Calls[0].Fence != c.fence {
+			t.Errorf("%s: %+v, %v", c.rest, h, err)
+		}
+	}
+}
+
+// Each case is calls of the form process:client, where ? ends in info and names none.
+func TestClientOfACallThatNamesNone(t *testing.T) {
+	for calls, want := range map[string]Call{
+		"0:a 1:b 0:?":             {Client: "a"},
+		"0:a 0:b 0:?":             {Client: "a", Guessed: true},
+		"0:a 1:b 1:? 3:? 5:?":     {Client: "b"},
+		"0:a 1:?":                 {Guessed: true},
+		"0:a 0:? 2:c 1:b 1:? 3:?": {},
+		"0:a 0:? 2:b 1:b 1:? 3:?": {Guessed: true},
+	} {
+		text := ""
+		for call := range strings.FieldsSeq(calls) {
+			process, client, _ := strings.Cut(call, ":")
+			outcome := ":ok :value {:client :" + client + "}"
+			if client == "?" {
+				outcome = ":info"
+			}
+			text += fmt.Sprintf("{:f :acquire :process %s :type :invoke} {:f :acquire :process %[1]s :type %s}", process, outcome)
+		}
+		h, err := Read(file(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := h.Calls[len(h.Calls)-1]; got.Client != want.Client || got.Guessed != want.Guessed {
+			t.Errorf("%s: %+v", calls, got)
+		}
+	}
+}
+
+func TestFaultsAreToldFromHeals(t *testing.T) {
+	for actions, want := range map[string]string{
+		"start stop start":                          "+nemesis -nemesis +nemesis",
+		"kill start start":                          "+kill -kill",
+		"pause resume resume start,:value,:all":     "+pause -pause",
+		"kill pause start-partition start resume":   "+kill +pause +partition -kill -pause",
+		"start-packet start-partition stop-packet":  "+packet +partition -packet",
+		"start-partition-ring stop-partition":       "+partition-ring -partition-ring",
+		"stop-partition partition stop-partition":   "+partition -partition",
+		"kill-pd kill-kv start-pd start-pd":         "+kill-pd +kill-kv -kill-pd",
+		"check-clock-offsets bump-clock bump-clock": "+bump-clock",
+		"bump-clock strobe-clock reset-clock":       "+bump-clock +strobe-clock -bump-clock -strobe-clock",
+		"bitflip truncate":                          "+bitflip -bitflip +truncate -truncate",
+	} {
+		text := ""
+		for action := range strings.FieldsSeq(actions) {
+			f, _, _ := strings.Cut(action, ",") // the second entry has the outcome as its value
+			text += fmt.Sprintf("{:type :info :process :nemesis :f :%s} {:type :info :process :nemesis :f :%s}", action, f)
+		}
+		h, err := Read(file(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, e := range h.Events {
+			if e.Op == history.Fault {
+				got = append(got, map[history.Type]string{history.Invoke: "+", history.OK: "-"}[e.Type]+e.Detail.Fault.Kind)
+			}
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: want %s, got %s", actions, want, got)
 		}
 	}
 }
@@ -69,6 +160,9 @@ func TestBadInput(t *testing.T) {
 		"h:2: entry 1: malformed EDN":                         invoke + "{:type}",
 		"h:1: entry 0: found '2'":                             "[2026-01-02] started",
 		"found '_'":                                           "#_" + invoke,
+		"its fence must be a whole number":                    "{:type :invoke :f :acquire :process 1 :value {:fence 1.5}}",
+		"the client in its value must be":                     "{:type :invoke :f :acquire :process 1 :value {:client [1 2]}}",
+		"entry 0: its value: malformed EDN":                   "{:type :invoke :f :acquire :process 1 :value {:client}}",
 		"nests deeper":                                        "{:a " + strings.Repeat("[", 1000),
 		"longer than the limit":                               "{:a " + strings.Repeat("a", history.MaxLineBytes),
 	} {
@@ -81,6 +175,7 @@ func TestBadInput(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(asEDN)
 	f.Add(asJSON)
+	f.Add(`{:type :invoke :f :acquire :process 1} {:type :ok :f :acquire :process 1 :value {:client "n1" :fence 7}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		Detect(file(text))
 		if h, err := Read(file(text)); err == nil {

@@ -33,13 +33,15 @@ var healers = map[string][]string{
 // maxInForce keeps the list of faults short that a nemesis never heals.
 const maxInForce = 64
 
-var startsAll = regexp.MustCompile(`(?i)(?::value\s+:|"value"\s*:\s*")all\b`)
+var startsAll = regexp.MustCompile(`(?i)(?::value[\s,]+:|"value"\s*:\s*")all\b`)
 
 // nemesis tells faults from heals. Jepsen has no rule for that, only customs.
 type nemesis struct {
 	faults  []Fault
 	inForce []action
 	seen    map[string]bool
+	// ended are the faults whose end is in no event yet. An event has room for one.
+	ended []*history.Detail
 	// under is the action of which only the first entry has come. Each has two.
 	under string
 }
@@ -65,13 +67,16 @@ func (n *nemesis) act(e *history.Event, position int, f string, entry []byte) {
 		if !a.healedBy(verb, object) {
 			return false
 		}
-		healed, n.faults[a.fault].End = true, position
-		e.Op, e.Type, e.Detail = history.Fault, history.OK, a.detail
+		healed = healed || healers[a.verb] != nil
+		n.faults[a.fault].End, n.ended = position, append(n.ended, a.detail)
 		return true
 	})
 	_, harms := healers[verb]
 	again := slices.ContainsFunc(n.inForce, func(a action) bool { return a.verb == verb && a.object == object })
 	if !harms || healed || second || again || len(n.inForce) == maxInForce || verb == "start" && n.restarts(f, entry) {
+		if len(n.ended) > 0 {
+			e.Op, e.Type, e.Detail, n.ended = history.Fault, history.OK, n.ended[0], n.ended[1:]
+		}
 		return
 	}
 	kind := f
