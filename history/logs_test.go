@@ -1,9 +1,11 @@
 package history
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"io"
 	"os"
 	"reflect"
 	"strings"
@@ -282,8 +284,13 @@ func TestGzip(t *testing.T) {
 		}
 	}
 	wantError(t, "checksum", OpenOptions{}, packed[:len(packed)-8]+"12345678")
-	blank := strings.Repeat(strings.Repeat(" ", 1<<19)+"\n", 16)
-	wantError(t, "expands to over", OpenOptions{}, packed+strings.Repeat(gzipped(blank), 9))
+
+	// A whole bomb takes half a minute under the race detector, so this one begins at the limit.
+	bomb := must(unpack(bufio.NewReader(strings.NewReader(gzipped(strings.Repeat(" ", 1<<16))))))
+	bomb.(*expansion).unpacked.bytes = freeExpansion
+	if _, err := io.ReadAll(bomb); err == nil || !strings.Contains(err.Error(), "expands to over") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestClosingEndsAWaitForStandardInput(t *testing.T) {
