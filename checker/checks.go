@@ -24,6 +24,9 @@ var checks = []struct {
 	{Fencing, true, []rule{watchTokens, watchUpdates}},
 	{Progress, true, []rule{watchProgress}},
 	{Fairness, false, []rule{watchFairness}},
+	{Leak, false, []rule{watchLeaks}},
+	{NeedlessLoss, false, []rule{watchLosses}},
+	{RequestStorm, false, []rule{watchStorms}},
 }
 
 var allChecks, defaultGates = checkNames()

@@ -22,6 +22,8 @@ var conditions = []condition{
 	needSoundHolds,
 	needSoundReleases,
 	needFaults,
+	needOwnLinks,
+	needCountedRequests,
 }
 
 // lacking is the doubts of a condition with one thing to say.

@@ -30,6 +30,10 @@ const (
 	Fencing   = "fencing"
 	Progress  = "progress"
 	Fairness  = "fairness"
+
+	Leak         = "leak"
+	NeedlessLoss = "needless-loss"
+	RequestStorm = "request-storm"
 )
 
 // ProgressBound is how long a wanted key may stay free with no fault in force:

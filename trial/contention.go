@@ -53,7 +53,13 @@ func (r *recording) contendLast(ctx context.Context) error {
 	if r.workers < 2 || r.plan.Empty() || !r.site.linked {
 		return nil
 	}
-	return r.steer(func() error { return r.play(ctx, r.contest(lastContestWorkers), 0, lastContest) })
+	contest := r.contest(lastContestWorkers)
+	return r.steer(func() error {
+		if err := r.play(ctx, contest, 0, lastContest); err != nil {
+			return err
+		}
+		return r.play(ctx, contest, 1, lastContest) // so that the first has waited too
+	})
 }
 
 func (r *recording) contest(workers int) workload.Contest {
