@@ -82,7 +82,7 @@ func (s shape) write(path string) (events int) {
 		holders = append(holders, worker)
 	}
 	releaseDownTo(0)
-	add(history.NoWorker, history.End, history.OK, history.Event{})
+	add(0, history.End, history.OK, history.Event{})
 	must(0, errors.Join(out.Flush(), file.Close()))
 	return events
 }
