@@ -116,7 +116,7 @@ func (r *runner) beginAt(s scene, a ambush) *strike {
 }
 
 // walk drops or cancels at the first message of a stage, then at the second,
-// and so on until there are no more.
+// and so on until there are no more, or up to longestWalk.
 func (r *runner) walk(ctx context.Context, s scene) error {
 	for nth := 1; nth <= longestWalk; nth++ {
 		a, err := r.ambush(ctx, s, nth)
