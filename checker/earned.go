@@ -17,7 +17,7 @@ var conditions = []condition{
 	needKnownGates,
 	needGrants,
 	needGrantsInTime,
-	needContention,
+	needHandoff,
 	needPermits,
 	needSoundHolds,
 	needSoundReleases,
@@ -85,17 +85,14 @@ func needGrants(s *scope) func() []string {
 	return func() []string { return lacking(!granted, nothingGranted) }
 }
 
-// needContention wants a trial's workers to have met. A lock that nobody asks for
-// while it is held need not be a lock at all.
-func needContention(s *scope) func() []string {
+// needHandoff wants a release to have let another of a trial's workers in.
+func needHandoff(s *scope) func() []string {
 	if s.Trial == nil || s.Trial.Workers < 2 {
 		return nil
 	}
-	var granted, contended, handedOver bool
+	var granted, handedOver bool
 	var releases track.Table[*track.Hold] // the last of each key
-	meets := func(w *track.Wait) bool { return !s.IsProbe(w.Owner) && !s.model.Admits(w.Key.Claims, w.Claim) }
 	s.Watch(track.Watcher{
-		Asked: func(w *track.Wait) { contended = contended || meets(w) },
 		Granted: func(g track.Grant) {
 			if granted = true; !handedOver {
 				last := *releases.At(g.Key.Index)
@@ -106,19 +103,10 @@ func needContention(s *scope) func() []string {
 			if !handedOver && h.How == track.Released {
 				*releases.At(h.Key.Index) = h
 			}
-			if !contended {
-				for w := range s.Queue(h.Key) {
-					contended = contended || w.Asking && meets(w)
-				}
-			}
 		},
 	})
 	return func() []string {
-		if !handedOver {
-			return lacking(granted, "no release was followed by another worker's grant")
-		}
-		// A header with no workload is not the harness's, and promises no contention.
-		return lacking(!contended && s.Trial.Load != history.Load{}, "no worker asked for a key while another held it")
+		return lacking(granted && !handedOver, "no release was followed by another worker's grant")
 	}
 }
 

@@ -139,11 +139,8 @@ func (o *overlaps) tellOverlap(h *track.Hold, culprits []*track.Hold) story {
 }
 
 func (o *overlaps) conclude(r *Report) {
-	switch {
-	case !o.held:
+	if !o.held {
 		o.tally.doubt(func() string { return nothingGranted })
-	case o.Trial != nil && o.Trial.Workers == 1:
-		o.tally.skipped = "one worker has nobody to exclude"
 	}
 	if o.first != nil {
 		r.Visualization = o.drawOverlap(o.first)

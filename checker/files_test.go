@@ -182,3 +182,11 @@ func TestAnOutcomeNeedsItsInvokeInACompleteHistory(t *testing.T) {
 		}
 	}
 }
+
+func TestALogsBannerIsNotJepsens(t *testing.T) {
+	for _, banner := range []string{"[main] INFO starting", "# started", "(c) 2026", "; v2"} {
+		if r := checkText(t, Options{}, banner+"\nready\n"+log("1.000 w acquire", "2.000 w release")); r.Verdict != Pass || r.OtherLines != 2 {
+			t.Errorf("%s: got %s with %d other lines", banner, r.Verdict, r.OtherLines)
+		}
+	}
+}

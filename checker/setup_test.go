@@ -69,7 +69,7 @@ func TestAPassOfTheHarnessIsEarned(t *testing.T) {
 		{"a stall after the end", contended + "5 - end; 50 - stall 40;", ""},
 	} {
 		header := trialHeader(2)
-		header.Trial.Load = history.Load{Keys: 2, TimeoutNS: 100e6}
+		header.Trial.Load, header.Trial.Contends = history.Load{Keys: 2, TimeoutNS: 100e6}, true
 		r := judge(t, header, Options{}, script(c.script+"900 - end"))
 		if doubts := strings.Join(r.Doubts, "; "); (r.Verdict == Pass) != (c.doubt == "") || !strings.Contains(doubts, c.doubt) {
 			t.Errorf("%s: %s, with doubts %q", c.name, r.Verdict, doubts)
@@ -77,12 +77,16 @@ func TestAPassOfTheHarnessIsEarned(t *testing.T) {
 	}
 }
 
-func TestOneWorkerShowsNoExclusion(t *testing.T) {
-	events := script("0 0 grant; 1 0 release; 2 1 grant; 3 1 release; 4 - end")
-	if r := judge(t, trialHeader(1), Options{}, events); r.Verdict != Pass || r.Checks[Exclusion].Verdict != Skipped {
-		t.Errorf("got %+v", r)
-	}
-	if r := judge(t, trialHeader(1), Options{Require: []string{Exclusion}}, events); r.Verdict != Inconclusive {
-		t.Errorf("with exclusion required, got %s", r.Verdict)
+func TestExclusionIsClaimedOnlyWhereWorkersMet(t *testing.T) {
+	events := script(handoff + "4 - end")
+	byChance := trialHeader(2)
+	byChance.Trial.Load.Rate = 20
+	for _, header := range []history.Header{trialHeader(1), byChance} {
+		if r := judge(t, header, Options{}, events); r.Verdict != Pass || r.Checks[Exclusion].Verdict != Skipped {
+			t.Errorf("got %+v", r)
+		}
+		if r := judge(t, header, Options{Require: []string{Exclusion}}, events); r.Verdict != Inconclusive {
+			t.Errorf("with exclusion required, got %s", r.Verdict)
+		}
 	}
 }

@@ -29,6 +29,8 @@ type Trial struct {
 	Repeat int `json:"repeat"`
 	// LeaseNS is the lease in effect, which servers may have lengthened.
 	LeaseNS int64 `json:"lease_ns"`
+	// Contends promises that workers were made to meet, whatever the load.
+	Contends bool `json:"contends,omitempty"`
 	// TrafficNS is how often the clients' traffic is recorded, or 0 if it is not.
 	TrafficNS int64 `json:"traffic_ns,omitempty"`
 	// Faults were asked for, each as kind or kind:shape. A pass needs each to be

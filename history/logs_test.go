@@ -97,6 +97,9 @@ func TestAUnitOrZoneIsNeverGuessed(t *testing.T) {
 	for _, format := range []string{"ms", "%Y-%m-%d %H:%M:%S", "15:04:05", time.Stamp, "2006-01-02 03:04:05"} {
 		wantError(t, "nor a layout", dialect(format), jsonGrant)
 	}
+	if _, _, err := readAll(OpenOptions{}, save(t, "log", stamped("1500000000", "1502000000"))); err != nil {
+		t.Errorf("events that would be weeks apart in seconds: %v", err)
+	}
 	// Nanoseconds pass through the doubtful numbers, or have a header to say what they are.
 	for _, text := range []string{stamped("5", "1772355600", "1772355600000"), header + stamped("1772355600", "1772355600000")} {
 		if _, events, err := readAll(OpenOptions{}, save(t, "log", text)); err != nil || events[len(events)-1].Time != 1772355600000 {

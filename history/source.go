@@ -151,6 +151,11 @@ func (s *source) readChunk() error {
 		return nil
 	}
 	s.others += c.others
+	if !s.admitted && len(c.records) > 0 {
+		if err := s.admitFirst(c.records); err != nil {
+			return s.file.ErrorAt(c.records[0].Line, err)
+		}
+	}
 	for i := range c.records {
 		r := &c.records[i]
 		if err := s.admit(r); err != nil {
@@ -168,24 +173,20 @@ func (s *source) readChunk() error {
 	return nil
 }
 
-// admitFirst looks at the file's first stamp, from which the others count on.
-func (s *source) admitFirst(r *record) error {
+// admitFirst looks at the file's first stamps, from which the others count on.
+func (s *source) admitFirst(records []record) error {
+	first, last := &records[0], &records[len(records)-1]
 	if !s.reader.started {
-		s.reader.started, s.reader.clock = true, r.form.clock
+		s.reader.started, s.reader.clock = true, first.form.clock
 	}
-	if s.tick = r.form.tick; s.headed || r.form.clock != ownClock {
+	if s.tick = first.form.tick; s.headed || first.form.clock != ownClock {
 		return nil
 	}
-	return doubtUnit(r.Time)
+	return doubtUnit(first.Time, (last.Time-first.Time)/int64(max(1, len(records)-1)))
 }
 
 func (s *source) admit(r *record) (err error) {
 	reader := s.reader
-	if !s.admitted {
-		if err := s.admitFirst(r); err != nil {
-			return err
-		}
-	}
 	if r.form.clock != reader.clock {
 		return fmt.Errorf("times %s and %s are mixed, and cannot be compared", clockNames[reader.clock], clockNames[r.form.clock])
 	}

@@ -123,11 +123,13 @@ func (f *timeFormat) advise(text string) error {
 }
 
 // doubtUnit refuses a file's first stamp if in a longer unit than nanoseconds it
-// is a date from 2010 to 2049. To misread it would shrink every wait to nothing.
-func doubtUnit(stamp int64) error {
-	const from, to = 1262304000, 2524608000
+// is a date from 2010 to 2049, unless the events would then be over ten days apart
+// on average. To misread it would shrink every wait to nothing.
+func doubtUnit(stamp, meanGap int64) error {
+	const from, to, tenDays = 1262304000, 2524608000, 864000
 	for _, u := range units[:len(units)-1] {
-		if seconds := stamp / int64((second - u.scale).duration()); seconds >= from && seconds < to {
+		perSecond := int64((second - u.scale).duration())
+		if seconds := stamp / perSecond; seconds >= from && seconds < to && meanGap/perSecond <= tenDays {
 			return fmt.Errorf("the time %d may be nanoseconds, or %s since 1970 (%s): give --time-format %s, or unix-ns",
 				stamp, u.name, time.Unix(seconds, 0).UTC().Format(time.DateOnly), u.flag)
 		}

@@ -30,15 +30,6 @@ func (s *Scenario) Secrets() *secret.Set {
 	return secrets
 }
 
-// Blank hides the servers' password in a text.
-func (s *Servers) Blank(text string) string {
-	var secrets secret.Set
-	if s != nil {
-		secrets.Add(s.Access.Password)
-	}
-	return secrets.Blank(text)
-}
-
 func (s *Scenario) commands() []string {
 	commands := slices.Clone(s.Drivers)
 	for _, variant := range s.Variants {

@@ -119,7 +119,6 @@ func (c *clients) signalsReach() bool {
 
 // attach makes the workers, once there are servers, and a history for them to record in.
 func (c *clients) attach(site *site, load workload.Load, j journal) {
-	j.secrets = c.trial.secrets
 	c.site, c.patience = site, 2*checker.ProgressBound(site.config.Lease)
 	c.journal, c.Pool = j, workload.NewPool(load, c.open, j)
 	c.stalls.Store(&j)

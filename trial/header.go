@@ -38,7 +38,7 @@ func (t trial) header(site *site, plan *nemesis.Plan) history.Header {
 	}
 	return history.Header{Trial: &history.Trial{
 		Recipe: t.subject.Name, Variant: t.subject.Variant, Workers: t.workers, Seed: t.seed, Repeat: t.repeat,
-		LeaseNS: int64(site.config.Lease), TrafficNS: int64(site.trafficEvery()),
+		LeaseNS: int64(site.config.Lease), Contends: true, TrafficNS: int64(site.trafficEvery()),
 		Faults: plan.Asked(), Planned: plan.Planned(), Untried: plan.Untried(), Gates: gates, Required: s.Require, Setup: setup,
 		Load: history.Load{
 			Keys: s.Keys, KeyChoice: s.KeyChoice, DurationNS: int64(s.Duration), WarmupNS: int64(s.Warmup),

@@ -2,12 +2,13 @@ package trial
 
 import (
 	"lockbench/history"
+	"lockbench/internal/secret"
 )
 
 // journal is the recorder, with error texts made fit to keep.
 type journal struct {
 	*history.Recorder
-	secrets interface{ Blank(text string) string }
+	secrets *secret.Set
 }
 
 // longestError keeps a recipe's error from outgrowing a line of the history.

@@ -79,7 +79,7 @@ func (t trial) run(ctx context.Context) (result *results.Trial, err error) {
 	if err != nil {
 		return nil, err
 	}
-	clients.attach(site, t.load(), journal{recorder, t.servers})
+	clients.attach(site, t.load(), journal{recorder, t.secrets})
 
 	r := &recording{trial: t, site: site, clients: clients, plan: plan, recorder: recorder, analysis: analysis}
 	r.traffic = &traffic{clients: clients, every: site.trafficEvery()}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/redis/go-redis/v9/logging"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -20,6 +21,7 @@ import (
 const exitCouldNotRun = 2
 
 func main() {
+	logging.Disable() // go-redis would print every connection that a fault breaks
 	ctx, interrupt := untilSignal()
 	os.Exit(execute(ctx, os.Args[1:], &console{out: stream{os.Stdout, interrupt}, err: stream{os.Stderr, interrupt}}))
 }

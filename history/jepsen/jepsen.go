@@ -38,11 +38,14 @@ type History struct {
 	Truncated bool
 }
 
+// opening is comments, brackets and tags up to a first entry, which a log's banner is not.
+var opening = regexp.MustCompile(`^([\s,\[(]|;.*\n|#[\w./-]+)+(\{|[\])]?$)`)
+
 // Detect reports whether a file begins like Jepsen's history. It consumes nothing.
 func Detect(file *history.File) bool {
 	start, _ := file.Peek(file.Size()) // a reader meets the error again
 	if start = bytes.TrimSpace(start); len(start) == 0 || start[0] != '{' {
-		return len(start) > 0 && strings.IndexByte("[(;#", start[0]) >= 0
+		return opening.Match(start)
 	}
 	if bytes.HasPrefix(bytes.TrimSpace(start[1:]), []byte{':'}) {
 		return true

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/concurrency"
 	"go.uber.org/zap"
@@ -31,6 +32,8 @@ type locker struct {
 	stop   context.CancelFunc
 	prefix string
 	ttl    int
+	// trusting leaves the clean-up after a failed Lock to the library.
+	trusting bool
 	// ending counts the sessions that are being revoked.
 	ending sync.WaitGroup
 
@@ -50,6 +53,16 @@ type grant struct {
 // New opens a client with a session of its own. The token is the revision at
 // which the lock was seen to be held, and Lost is the end of the session.
 func New(ctx context.Context, config lock.Config) (lock.Locker, error) {
+	return open(ctx, config, false)
+}
+
+// NewLibrary is New for a caller who trusts a failed Lock to leave nothing behind.
+// It is here to show that gap, and not to be copied.
+func NewLibrary(ctx context.Context, config lock.Config) (lock.Locker, error) {
+	return open(ctx, config, true)
+}
+
+func open(ctx context.Context, config lock.Config, trusting bool) (lock.Locker, error) {
 	if config.Lease <= 0 {
 		return nil, errors.New("the lease must be positive")
 	}
@@ -72,7 +85,7 @@ func New(ctx context.Context, config lock.Config) (lock.Locker, error) {
 		stop()
 		return nil, fmt.Errorf("connect to etcd: %w", err)
 	}
-	l := &locker{client: client, stop: stop, prefix: config.Prefix, ttl: int(math.Ceil(config.Lease.Seconds()))}
+	l := &locker{client: client, stop: stop, prefix: config.Prefix, trusting: trusting, ttl: int(math.Ceil(config.Lease.Seconds()))}
 	if _, err := l.liveSession(ctx); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
@@ -151,11 +164,13 @@ func (l *locker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 	if err == nil && session.Ctx().Err() != nil {
 		err = concurrency.ErrSessionExpired
 	}
-	if err != nil {
-		l.endSession()
-		return nil, err
+	if err == nil {
+		return &hold{locker: l, session: session, mutex: mutex}, nil
 	}
-	return &hold{locker: l, session: session, mutex: mutex}, nil
+	if !l.trusting || errors.Is(err, concurrency.ErrSessionExpired) || errors.Is(err, rpctypes.ErrLeaseNotFound) {
+		l.endSession()
+	}
+	return nil, err
 }
 
 func (l *locker) Close() error {

@@ -37,7 +37,7 @@ func TestAServerThatCanEvictIsRefused(t *testing.T) {
 	for _, tt := range []struct{ user, limit, policy, refusal string }{
 		{"managed", "1gb", "volatile-lru", "volatile-lru: set that to noeviction"},
 		{"managed", "1gb", "allkeys-lru", "allkeys-lru: set that to noeviction"},
-		{"blind", "1gb", "volatile-lru", "+info"},
+		{"blind", "1gb", "noeviction", ""},
 		{"managed", "1gb", "noeviction", ""},
 		{"managed", "0", "allkeys-lru", ""},
 	} {

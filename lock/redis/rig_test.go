@@ -10,6 +10,7 @@ import (
 	"time"
 
 	goredis "github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
 	"go.uber.org/goleak"
 
 	"lockbench/cluster"
@@ -26,9 +27,8 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	// Testcontainers keeps its connections to the engine.
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("net/http.(*persistConn).readLoop"),
-		goleak.IgnoreAnyFunction("net/http.(*persistConn).writeLoop"))
+	logging.Disable()
+	goleak.VerifyTestMain(m)
 }
 
 var must, isLost = recipetest.Must, recipetest.IsLost

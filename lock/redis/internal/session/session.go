@@ -12,7 +12,6 @@ import (
 	"time"
 
 	goredis "github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
 	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"lockbench/lock"
@@ -75,7 +74,6 @@ func open(ctx context.Context, config lock.Config, nodes [][]string) (*Session, 
 	if err != nil {
 		return nil, err
 	}
-	logging.Disable() // go-redis has one logger for the process
 	s := &Session{Lease: config.Lease.Truncate(time.Millisecond), prefix: config.Prefix}
 	s.life, s.end = context.WithCancel(context.Background())
 	for _, opts.Addrs = range nodes {
