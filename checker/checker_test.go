@@ -50,6 +50,14 @@ func TestExclusion(t *testing.T) {
 	})
 }
 
+func TestLateStampsCanMakeAnObserverSeemToGoBack(t *testing.T) {
+	events := script("0 0 ask; 1 1 ask; 3000 - wake; 3000 1 grant; 3000.1 1 lost; 3000.2 0 grant; 3000.3 0 lost; 3001 - stall 3000;" +
+		"3100 2 observe 0; 3101 2 observe 1")
+	if result := judge(t, trialHeader(3), Options{Model: "election"}, events).Checks[Exclusion]; result.Verdict != Inconclusive {
+		t.Errorf("got %+v", result)
+	}
+}
+
 func TestFencing(t *testing.T) {
 	run(t, Fencing, []scenario{
 		{"no tokens", handoff, Skipped},
@@ -87,6 +95,9 @@ func TestFrozenWorkers(t *testing.T) {
 		{"a freeze too short to matter", "0 0 grant 1; 5000 0 freeze; 5001 0 resume; 6500 1 grant 2; 6600 1 release; 6700 0 release", Fail, Pass, 0, 0},
 		{"a successor long after the thaw", "0 0 grant 1; 1 0 freeze; 3000 0 resume; 5100 1 grant 2; 5200 1 release; 5300 0 release", Fail, Pass, 0, 0},
 		{"a holder that goes on long after the thaw", "0 0 grant 1; 1 0 freeze; 2500 1 grant 2; 3000 0 resume; 5200 1 release; 5300 0 release", Fail, Pass, 0, 0},
+		{"one that is frozen again before it can tell", "0 0 grant 1; 1 0 freeze; 2500 1 grant 2; 3000 0 resume; 3001 0 freeze; 6000 0 resume; 6001 0 lost; 6002 1 release", Pass, Pass, 1, 0},
+		{"one whose notice a stall holds up", "0 0 grant 1; 1 0 freeze; 2500 1 grant 2; 3000 0 resume; 6000 - wake; 6000 0 lost; 6001 1 release; 6002 - stall 3000", Pass, Pass, 1, 0},
+		{"one that runs for a lease between two freezes", "0 0 grant 1; 1 0 freeze; 2500 1 grant 2; 3000 0 resume; 5100 0 freeze; 5101 0 resume; 5102 0 lost; 5103 1 release", Fail, Pass, 0, 0},
 		{"a waiter whose token is the newer", "0 0 ask; 1 0 freeze; 2500 1 grant 2; 3000 0 resume; 3001 0 grant 3; 3002 0 release; 3003 1 release", Fail, Pass, 0, 0},
 		{"an overlap from before the freeze", "0 0 grant 1; 1 1 grant 2; 2 0 freeze; 3 1 release; 3000 0 resume", Fail, Pass, 0, 0},
 		{"two successors", "0 0 grant 1; 1 0 freeze; 2500 1 grant 2; 3000 0 resume; 3001 0 release; 3002 2 grant 3; 3003 1 release", Fail, Pass, 1, 0},
@@ -133,6 +144,11 @@ func TestProgress(t *testing.T) {
 		{"the holder's crash", "0 1 grant; 1 0 ask; 4000 1 crash; 10900 0 grant", Pass},
 		{"a crash ahead in line", "0 1 ask; 100 0 ask; 4000 1 crash; 7000 0 grant", Pass},
 		{"a crash behind", "0 0 ask; 100 1 ask; 4000 1 crash; 6000 0 grant", Fail},
+		{"the crash of one that was refused", "0 1 ask; 1 1 busy; 100 0 ask; 4000 1 crash; 6000 0 grant", Fail},
+		{"a run of attempts beside a shorter one that is excused", repeat(0, 9000, 500, func(ms int) string {
+			return fmt.Sprintf("%d 0 ask; %d 0 busy;", ms, ms+499) + map[int]string{3000: "3499 1 ask", 4000: "4499 - election"}[ms]
+		}) + "9000 1 grant", Fail},
+		{"the second crash of one that has turned away", "0 1 ask; 1 1 crash; 2 1 ask; 3 1 timeout; 4 1/b grant; 100 0 ask; 4000 1 crash; 6000 0 grant", Fail},
 		{"a bystander's crash", "0 0 ask; 4000 1 crash; 6000 0 grant", Fail},
 		{"turning from key to key", repeat(0, 9000, 1000, func(ms int) string {
 			return fmt.Sprintf("%d 0 ask; %d 0 timeout; %d 0/b ask; %d 0/b timeout", ms, ms+499, ms+500, ms+999)
@@ -151,6 +167,22 @@ func TestProgress(t *testing.T) {
 		{"stalls that do not add up", "0 0 ask;" + repeat(100, 14000, 100, func(ms int) string { return fmt.Sprintf("%d - stall 60", ms) }), Fail},
 		{"the probe", handoff + "4 - measured; 5 3 ask; 6000 - end", Fail},
 	})
+}
+
+func TestAStallBetweenAttemptsDoesNotHideAHang(t *testing.T) {
+	for _, between := range []string{"%[1]d - wake; %[1]d - stall 1500; %[1]d 0 ask;", "%[1]d - wake; %[1]d 0 ask; %[1]d - stall 1500;"} {
+		events := script("0 0 ask;" + repeat(3000, 30000, 4500, func(ms int) string {
+			return fmt.Sprintf("%d 0 busy;", ms) + fmt.Sprintf(between, ms+1500)
+		}))
+		for i, e := range events {
+			if e.Op == history.Acquire && e.Type == history.Invoke {
+				events[i].Waited = e.Time
+			}
+		}
+		if result := judge(t, trialHeader(3), Options{}, events).Checks[Progress]; result.Verdict != Fail {
+			t.Errorf("%s: got %+v", between, result)
+		}
+	}
 }
 
 func TestFairness(t *testing.T) {

@@ -2,8 +2,10 @@ package checker
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
+	"lockbench/checker/model"
 	"lockbench/history/track"
 )
 
@@ -21,12 +23,15 @@ type observers struct {
 type election struct {
 	// leaders has the latest terms, after the forgotten ones.
 	leaders   []int
+	terms     []*track.Hold
 	forgotten int
 	learnt    map[int]lesson
 	// campaigns has the workers that may lead with no grant to show it, as long as
 	// an attempt is under way or if its outcome is unknown. With each goes the
 	// number of terms before that attempt, whose last it could have preceded.
 	campaigns, unsure map[int]int
+	// named has the campaigns that must not be refused, for an observer has learnt that they won.
+	named map[int]func() story
 }
 
 // lesson is the last thing that an observer learnt, and the earliest term that it can mean.
@@ -47,6 +52,7 @@ func (o *observers) election(k *track.Key) *election {
 	e := o.elections.At(k.Index)
 	if e.learnt == nil {
 		e.learnt, e.campaigns, e.unsure = map[int]lesson{}, map[int]int{}, map[int]int{}
+		e.named = map[int]func() story{}
 	}
 	return e
 }
@@ -56,7 +62,14 @@ func (o *observers) asked(w *track.Wait) {
 	e.campaigns[w.Owner] = e.forgotten + len(e.leaders)
 }
 
-func (o *observers) denied(w *track.Wait) { o.election(w.Key).endCampaign(w.Owner, !w.Refused) }
+func (o *observers) denied(w *track.Wait) {
+	e := o.election(w.Key)
+	if tell := e.named[w.Owner]; tell != nil && w.Refused {
+		o.tally.violation(tell)
+	}
+	e.endCampaign(w.Owner, !w.Refused)
+}
+
 func (o *observers) gaveUp(w *track.Wait) { o.election(w.Key).endCampaign(w.Owner, w.Asking) }
 
 func (e *election) endCampaign(worker int, mayHaveWon bool) {
@@ -65,14 +78,16 @@ func (e *election) endCampaign(worker int, mayHaveWon bool) {
 		e.unsure[worker] = began
 	}
 	delete(e.campaigns, worker)
+	delete(e.named, worker)
 }
 
 func (o *observers) granted(g track.Grant) {
 	e := o.election(g.Key)
 	// A grant that a freeze held up may belong before terms that were stamped earlier.
 	e.endCampaign(g.Owner, len(g.Freezes) > 0)
-	if e.leaders = append(e.leaders, g.Owner); len(e.leaders) == 2*maxTerms {
-		e.leaders, e.forgotten = slices.Clone(e.leaders[maxTerms:]), e.forgotten+maxTerms
+	if e.leaders, e.terms = append(e.leaders, g.Owner), append(e.terms, g.Hold); len(e.leaders) == 2*maxTerms {
+		e.leaders, e.terms = slices.Clone(e.leaders[maxTerms:]), slices.Clone(e.terms[maxTerms:])
+		e.forgotten += maxTerms
 	}
 }
 
@@ -88,36 +103,79 @@ func (o *observers) observed(seen track.Observation) {
 func (o *observers) judge(seen track.Observation, at track.Stamp) {
 	e := o.election(seen.Key)
 	last, hasLearnt := e.learnt[seen.Observer]
-	if term, legal := o.earliestTerm(e, last.term, seen.Leader); legal {
-		e.learnt[seen.Observer] = lesson{seen.Leader, term, at}
-		return
-	}
 	tell := func() story { return o.tell(seen, at, last, hasLearnt) }
+	term, known := o.earliestTerm(e, last.term, seen.Leader)
+	if began, stands := e.campaigns[seen.Leader]; stands {
+		if !known {
+			o.judgeCampaign(seen, at, last, tell)
+		}
+		term, known = min(term, max(last.term, began)), true
+	}
 	switch {
+	case known:
+		e.learnt[seen.Observer] = lesson{seen.Leader, term, at}
 	case last.term == 0 && o.source.IsLog(): // it may have led before the log began
 	case last.term < e.forgotten:
 		o.tally.doubt(func() string { return tell().summary + ", unless it lags by over a thousand terms" })
 	default:
-		o.tally.violation(tell)
+		o.wentBack(e, last.term, seen.Leader, tell)
 	}
 }
 
-// earliestTerm returns the first term, from one on, that an observation can mean.
-func (o *observers) earliestTerm(e *election, from, leader int) (term int, legal bool) {
-	var terms []int
+// earliestTerm returns the first term, from one on, that a worker has or may have had.
+func (o *observers) earliestTerm(e *election, from, leader int) (term int, known bool) {
+	term = math.MaxInt
 	start := max(from, e.forgotten)
 	if further := o.model.Learns(e.leaders[start-e.forgotten:], leader); further >= 0 {
-		terms = append(terms, start+further)
+		term = start + further
 	}
-	for _, unseen := range []map[int]int{e.campaigns, e.unsure} {
-		if began, may := unseen[leader]; may {
-			terms = append(terms, max(from, began))
+	if began, may := e.unsure[leader]; may {
+		term = min(term, max(from, began))
+	}
+	return term, term != math.MaxInt
+}
+
+// judgeCampaign takes an observation that is right only if an attempt under way has
+// won already. It cannot have, while a leader that came before it is still in office.
+func (o *observers) judgeCampaign(seen track.Observation, at track.Stamp, last lesson, tell func() story) {
+	e := o.election(seen.Key)
+	if last.term >= e.forgotten && !o.source.IsLog() {
+		e.named[seen.Leader] = tell
+	}
+	if len(e.terms) == 0 {
+		return
+	}
+	leader, term := e.terms[len(e.terms)-1], e.forgotten+len(e.terms)-1
+	_, ledUnseen := e.unsure[leader.Owner]
+	cameBefore := e.campaigns[seen.Leader] > term || last.term == term && last.leader == leader.Owner && !ledUnseen
+	if !cameBefore || leader.How != track.Open || last.term < e.forgotten {
+		return
+	}
+	o.tally.conflict(&conflict{
+		hold:   &track.Hold{Claim: model.Claim{Owner: seen.Leader}, Key: seen.Key, Asked: at.Time, Start: at, End: at},
+		rivals: []*track.Hold{leader},
+		stands: func([]*track.Hold) bool { return leader.End.Time > at.Time },
+		span:   func(*track.Hold) (from, to int64) { return at.Time, o.until(leader) },
+		tell:   func([]*track.Hold) story { return tell() },
+	})
+}
+
+// wentBack reports a leader that has had no term from one on. If it had one before,
+// late stamps may have put the two grants out of order.
+func (o *observers) wentBack(e *election, from, leader int, tell func() story) {
+	from -= e.forgotten
+	for _, earlier := range slices.Backward(e.terms[:from]) {
+		if earlier.Owner == leader && from < len(e.terms) {
+			learnt := e.terms[from]
+			o.tally.conflict(&conflict{
+				hold: earlier, rivals: []*track.Hold{learnt}, unfenced: true,
+				span: func(*track.Hold) (from, to int64) { return earlier.Start.Time, learnt.Start.Time },
+				tell: func([]*track.Hold) story { return tell() },
+			})
+			return
 		}
 	}
-	if len(terms) == 0 {
-		return 0, false
-	}
-	return slices.Min(terms), true
+	o.tally.violation(tell)
 }
 
 func (o *observers) tell(seen track.Observation, at track.Stamp, last lesson, hasLearnt bool) story {

@@ -20,6 +20,8 @@ type conflict struct {
 	// span is how far a stamp would have to move to end the conflict with a rival.
 	// It is nil if no order of the stamps would help.
 	span func(rival *track.Hold) (from, to int64)
+	// ofGrants says that it is between the grants, however long the holds last.
+	ofGrants bool
 	// unfenced says that the harm is one from which no freeze excuses a lock.
 	unfenced bool
 	tell     func(rivals []*track.Hold) story
@@ -78,9 +80,9 @@ func (x *excuses) excuseFreeze(_ *tally, c *conflict, _ int) bool {
 	var stale *track.Hold
 	rest, decisive := c.without(func(rival *track.Hold) bool {
 		switch {
-		case x.lapsed(rival, c.hold):
+		case x.lapsed(c, rival, c.hold):
 			stale = rival
-		case x.lapsed(c.hold, rival):
+		case x.lapsed(c, c.hold, rival):
 			stale = c.hold
 		default:
 			return false

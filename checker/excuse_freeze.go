@@ -12,18 +12,38 @@ import (
 // lapsed says whether a freeze explains why a hold overlaps a successor. No lease
 // can stop that, so it is no fault of the lock's, as long as the lease and the
 // tokens allow the successor and the overlap ends within a lease of the thaw.
-func (x *excuses) lapsed(frozen, successor *track.Hold) bool {
+func (x *excuses) lapsed(c *conflict, frozen, successor *track.Hold) bool {
 	if len(frozen.Freezes) == 0 || frozen.Owner == successor.Owner {
 		return false
 	}
-	if frozen.Token != 0 && successor.Token != 0 && successor.Token <= frozen.Token {
+	if frozen.Token != 0 && successor.Token != 0 && !x.model.Token(nil, successor.Claim).Allows(frozen.Token, successor.Token) {
 		return false
 	}
-	bothUntil := max(frozen.Start.Time, successor.Start.Time, min(x.until(frozen), x.until(successor)))
+	lastsUntil := max(frozen.Start.Time, successor.Start.Time)
+	if !c.ofGrants {
+		lastsUntil = max(lastsUntil, min(x.until(frozen), x.until(successor)))
+	}
 	return slices.ContainsFunc(frozen.Freezes, func(f track.Freeze) bool {
-		inTime := bothUntil <= f.End+cmp.Or(x.lease, int64(time.Second))
-		return inTime && x.mayHaveHeld(frozen, f) && x.mayHaveExpired(frozen, f.Disturbance, successor.Start.Time)
+		return x.mayHaveHeld(frozen, f) && x.mayHaveExpired(frozen, f.Disturbance, successor.Start.Time) &&
+			x.ranFor(frozen, f.End, lastsUntil) <= cmp.Or(x.lease, int64(time.Second))
 	})
+}
+
+// ranFor is how much of a stretch of time a holder had in which to report a loss:
+// all but its further freezes and the harness's stalls.
+func (x *excuses) ranFor(h *track.Hold, from, to int64) (ran int64) {
+	add := func(end int64) {
+		if end > from {
+			stalled, _ := x.Stalled(from, end)
+			ran += end - from - stalled
+		}
+	}
+	for _, f := range h.Freezes {
+		add(min(f.Start, to))
+		from = max(from, f.End)
+	}
+	add(to)
+	return ran
 }
 
 // mayHaveHeld says whether a worker could have had its grant when it froze. A

@@ -57,7 +57,11 @@ func (c *tokens) granted(g track.Grant) {
 	}
 	c.latest = g.Hold
 	c.remember(f)
-	switch {
+	switch entered := enteredAgain(g, rule); {
+	case entered != nil: // not the highest, which may be a successor's if the holder was frozen
+		if !rule.Allows(entered.Token, g.Token) {
+			c.tally.violation(func() story { return c.tell(entered, g.Hold, keepsToken) })
+		}
 	case f.highest == nil:
 		f.highest = g.Hold
 	case !rule.Allows(f.highest.Token, g.Token):
@@ -68,6 +72,21 @@ func (c *tokens) granted(g track.Grant) {
 	case g.Token > f.highest.Token:
 		f.highest = g.Hold
 	}
+}
+
+const keepsToken = "a holder that enters again must keep its token"
+
+// enteredAgain returns the hold whose token a grant must keep, if there is one.
+func enteredAgain(g track.Grant, rule model.TokenRule) (first *track.Hold) {
+	if rule != model.SameToken {
+		return nil
+	}
+	for _, h := range g.Key.Holds {
+		if h.Claim == g.Claim && h.Token != 0 && (first == nil || compareStamps(h.Start, first.Start) < 0) {
+			first = h
+		}
+	}
+	return first
 }
 
 func (c *tokens) remember(f *fence) {
@@ -88,9 +107,12 @@ func (c *tokens) outOfOrder(f *fence, h *track.Hold, rule model.TokenRule) {
 	}
 	moral := "a token must be higher than that of the grant before it"
 	if rule == model.SameToken {
-		moral = "a holder that enters again must keep its token"
+		moral = keepsToken
 	}
-	found := &conflict{hold: h, rivals: []*track.Hold{before}, tell: func([]*track.Hold) story { return c.tell(before, h, moral) }}
+	found := &conflict{
+		hold: h, rivals: []*track.Hold{before}, ofGrants: true,
+		tell: func([]*track.Hold) story { return c.tell(before, h, moral) },
+	}
 	// A late stamp can put grants out of order, but cannot make tokens equal.
 	if h.Token < before.Token && h.Owner != before.Owner {
 		found.span = func(*track.Hold) (from, to int64) { return before.Start.Time, h.Start.Time }

@@ -33,10 +33,13 @@ type turnover struct {
 	last     *track.Hold
 	watched  bool
 
-	hang *hang
+	// One long attempt and a run of short ones have different excuses, so neither
+	// stands for the other. They count as one violation.
+	oneAttempt, manyAttempts *hang
+	counted                  *bool
 }
 
-// hang is the worst wait for a key since it last changed hands, if that is beyond the bound.
+// hang is the longest wait of its kind since a key last changed hands, if that is beyond the bound.
 type hang struct {
 	delay
 	last       *track.Hold
@@ -123,7 +126,7 @@ func (p *progress) examineAll() {
 	p.watched = slices.DeleteFunc(p.watched, func(key *track.Key) bool {
 		k := p.keys.At(key.Index)
 		p.examineKey(key, k)
-		k.watched = key.Asking > 0 || k.hang != nil
+		k.watched = key.Asking > 0 || k.counted != nil
 		return !k.watched
 	})
 }
@@ -144,26 +147,25 @@ func (p *progress) examine(w *track.Wait) {
 		return
 	}
 	found := delay{wait: *w, from: from, to: now, limit: p.bound(), unseenHolder: p.Trial == nil && !k.turned}
-	if k.hang == nil {
-		h := &hang{last: k.last, reportedAt: track.LongAgo}
-		h.counted, h.tell, k.hang = new(bool), func() story { return p.tell(h) }, h
-	} else if !found.worseThan(&k.hang.delay) {
+	longest := &k.manyAttempts
+	if found.isOneAttempt() {
+		longest = &k.oneAttempt
+	}
+	h := *longest
+	if h == nil {
+		if k.counted == nil {
+			k.counted = new(bool)
+		}
+		h = &hang{last: k.last, reportedAt: track.LongAgo}
+		h.counted, h.tell, *longest = k.counted, func() story { return p.tell(h) }, h
+	} else if now-from <= h.to-h.from {
 		return
 	}
-	h := k.hang
 	found.counted, found.tell = h.counted, h.tell
 	if h.delay, h.seenAt = found, p.Now; now-h.reportedAt >= reportEvery && !*h.counted {
 		found.lasting, h.reportedAt = true, now
 		p.tally.delay(found)
 	}
-}
-
-// worseThan prefers one long attempt to many short ones, which the harness may have cut.
-func (d *delay) worseThan(other *delay) bool {
-	if long, otherLong := d.isOneAttempt(), other.isOneAttempt(); long != otherLong {
-		return long
-	}
-	return d.to-d.from > other.to-other.from
 }
 
 func (d *delay) isOneAttempt() bool { return d.to-d.wait.Attempt.Time > d.limit }
@@ -176,11 +178,16 @@ func (p *progress) endAll(unserved bool) {
 }
 
 func (p *progress) end(k *turnover, unserved bool) {
-	if k.hang != nil && !*k.hang.counted {
-		k.hang.unserved = unserved
-		p.tally.delay(k.hang.delay)
+	if k.counted == nil {
+		return
 	}
-	k.hang = nil
+	for _, h := range []*hang{k.oneAttempt, k.manyAttempts} {
+		if h != nil && !*k.counted {
+			h.unserved = unserved
+			p.tally.delay(h.delay)
+		}
+	}
+	k.oneAttempt, k.manyAttempts, k.counted = nil, nil, nil
 }
 
 func (p *progress) tell(d *hang) story {

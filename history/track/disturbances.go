@@ -226,7 +226,7 @@ func (t *Tracker) crash(w *worker) {
 	for _, c := range w.callers() {
 		if len(c.holds) > 0 {
 			crash.Places[c.key] = LongAgo
-		} else if c.waiting {
+		} else if c.wait.Asking || c.waiting && !c.wait.Refused { // a refusal leaves nothing on the servers
 			crash.Places[c.key] = c.wait.Place.Time
 		}
 	}

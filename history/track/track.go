@@ -17,6 +17,8 @@ const (
 	Never   = math.MaxInt64 / 2
 
 	tickInterval = int64(100 * time.Millisecond)
+	// longestSilence is well beyond the time between a trial's ticks.
+	longestSilence = int64(500 * time.Millisecond)
 )
 
 // Stamp is when and where an event was recorded.
@@ -72,6 +74,9 @@ type Tracker struct {
 	keys       map[string]*Key
 	workers    []*worker
 	disturbances
+
+	// The last time with no events that was longer than a trial's ticks allow.
+	silentFrom, silentTo int64
 }
 
 // New returns a tracker for the history that begins with this header.
@@ -109,6 +114,9 @@ func (t *Tracker) Feed(events []history.Event) {
 func (t *Tracker) advance(e *history.Event) {
 	if len(t.fileStarts) == 0 {
 		t.Start, t.Now.Time = e.Time, e.Time
+	}
+	if e.Time-t.Now.Time > longestSilence {
+		t.silentFrom, t.silentTo = t.Now.Time, e.Time
 	}
 	t.Now = Stamp{max(t.Now.Time, e.Time), e.Line, e.File}
 	for int(e.File) >= len(t.fileStarts) {

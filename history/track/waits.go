@@ -72,7 +72,7 @@ func (t *Tracker) ask(c *caller, e *history.Event) {
 		t.giveUp(c)
 		w.Claim, w.Key, w.Due, w.First = t.claim(c, e), c.key, now-e.Waited, now
 	}
-	if now-c.worker.deniedAt > Patience {
+	if !t.asksSoon(c.worker, e) {
 		c.worker.since, w.Error = t.Now, ""
 	}
 	if !w.queued || now-w.DeniedAt > Patience {
@@ -83,6 +83,20 @@ func (t *Tracker) ask(c *caller, e *history.Event) {
 	c.waiting, c.crashed = true, false
 	t.hooks.asked.call(w)
 	c.key.Asking++
+}
+
+// asksSoon reports whether a worker asks again within Patience, not counting a stall
+// that kept it from retrying. One that is not recorded yet shows as a trial's silence.
+func (t *Tracker) asksSoon(w *worker, e *history.Event) bool {
+	gap := t.Now.Time - w.deniedAt
+	if gap <= Patience || e.Waited < gap {
+		return gap <= Patience
+	}
+	stalled, _ := t.Stalled(w.deniedAt, t.Now.Time)
+	if t.Trial != nil && t.silentFrom >= w.deniedAt {
+		stalled = max(stalled, t.silentTo-t.silentFrom)
+	}
+	return gap-stalled <= Patience
 }
 
 // retries reports whether an attempt goes on with the wait before it. In an

@@ -100,6 +100,10 @@ func (t *Tracker) turnAway(w *worker) *caller {
 	if c == nil {
 		return nil
 	}
+	if !c.wait.Asking {
+		t.giveUp(c)
+		c.wait.leaveQueue()
+	}
 	if c.busy() {
 		if w.others == nil {
 			w.others = map[*Key]*caller{}
@@ -107,8 +111,6 @@ func (t *Tracker) turnAway(w *worker) *caller {
 		w.others[c.key] = c
 		return nil
 	}
-	t.giveUp(c)
-	c.wait.leaveQueue()
 	if c.debt != (debt{}) {
 		if w.debts == nil {
 			w.debts = map[*Key]debt{}
