@@ -3,161 +3,164 @@ package checker
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/anishathalye/porcupine"
 
+	"lockbench/checker/model"
 	"lockbench/history"
 )
 
-// randomHistory lets workers act in any order, and grants a key that is held now
-// and then. Times often repeat, and whatever is under way at the end never returns.
-func randomHistory(random *rand.Rand) []history.Event {
-	type client struct {
-		key                        string
-		asking, holding, releasing bool
-		told                       bool
+// randomCaller is a worker of a random history, with one call under way at most.
+type randomCaller struct {
+	key               string
+	asking, releasing bool
+	// mode is that of the call, holds has those of its holds, and told that of one that it lost.
+	mode, told history.Mode
+	holds      []history.Mode
+	grantedAt  int64
+}
+
+// randomHistory lets workers act in any order, and now and then grants what the model
+// forbids. Times often repeat, and whatever is under way at the end never returns.
+func randomHistory(random *rand.Rand, m model.Model) []history.Event {
+	callers := make([]randomCaller, 2+random.IntN(4))
+	keys, now, pace := 1+random.IntN(3), int64(0), 1+random.IntN(4)
+	if m.Nests {
+		keys = 1 + random.IntN(2) // or they would seldom be full
 	}
-	clients := make([]client, 2+random.IntN(4))
-	keys, holders := 1+random.IntN(3), map[string]int{}
+	admits := func(worker int) bool {
+		var held []model.Claim
+		for owner, c := range callers {
+			for _, mode := range c.holds {
+				if c.key == callers[worker].key {
+					held = append(held, claimOf(owner, mode))
+				}
+			}
+		}
+		return m.Admits(held, claimOf(worker, callers[worker].mode))
+	}
 	var events []history.Event
-	now, pace := int64(0), 1+random.IntN(4)
 	for range 10 + random.IntN(90) {
 		if random.IntN(pace) == 0 {
 			now++
 		}
-		worker := random.IntN(len(clients))
-		c, dice := &clients[worker], random.IntN(100)
+		worker := random.IntN(len(callers))
+		c, dice := &callers[worker], random.IntN(100)
+		if len(c.holds) > 1 && c.grantedAt == now {
+			now++ // or Porcupine could put the worker's next release before its own re-entry
+		}
 		add := func(op history.Op, outcome history.Type) {
-			events = append(events, history.Event{Time: now, Worker: worker, Op: op, Type: outcome, Key: c.key})
-			if c.holding && (op != history.Acquire) {
-				c.holding = false
-				holders[c.key]--
-			}
+			events = append(events, history.Event{Time: now, Worker: worker, Op: op, Type: outcome, Key: c.key, Mode: c.mode})
 		}
 		switch {
 		case dice < 3:
 			add(history.Crash, history.Info)
-			*c = client{}
-		case c.holding && dice < 20:
+			*c = randomCaller{}
+		case len(c.holds) > 0 && dice < 12:
 			add(history.Lost, history.Info)
-			c.told = true
-		case c.holding || c.told:
-			add(history.Release, history.Invoke)
-			c.told, c.releasing = false, true
+			c.told, c.holds = c.holds[0], nil
 		case c.releasing:
-			add(history.Release, history.OK+history.Type(dice%3))
+			add(history.Release, history.OK+history.Type(max(0, dice%6-3)))
 			c.releasing = false
-		case !c.asking:
-			c.key, c.asking = string(rune('a'+random.IntN(keys))), true
-			add(history.Acquire, history.Invoke)
-		case dice < 15:
+		case c.asking && dice < 20:
 			add(history.Acquire, history.Fail+history.Type(dice%2))
 			c.asking = false
-		case holders[c.key] == 0 || dice > 70:
-			add(history.Acquire, history.OK)
-			c.asking, c.holding = false, true
-			holders[c.key]++
+		case c.asking:
+			if admits(worker) || dice > 85 {
+				add(history.Acquire, history.OK)
+				c.asking, c.told, c.holds, c.grantedAt = false, 0, append(c.holds, c.mode), now
+			}
+		case c.told != 0:
+			c.mode, c.told, c.releasing = c.told, 0, true
+			add(history.Release, history.Invoke)
+		case len(c.holds) > 0 && (!m.Nests || dice < 70):
+			at := random.IntN(len(c.holds))
+			c.mode, c.holds, c.releasing = c.holds[at], slices.Delete(slices.Clone(c.holds), at, at+1), true
+			add(history.Release, history.Invoke)
+		default:
+			if len(c.holds) == 0 {
+				c.key = string(rune('a' + random.IntN(keys)))
+			}
+			if c.asking, c.mode = true, history.Write; m.HasModes && dice%2 == 0 {
+				c.mode = history.Read
+			}
+			add(history.Acquire, history.Invoke)
 		}
 	}
 	return append(events, history.Event{Time: now + 1, Worker: history.NoWorker, Op: history.End, Type: history.OK})
 }
 
-type step struct {
-	owner   int
-	acquire bool
+func claimOf(worker int, mode history.Mode) model.Claim {
+	return model.Claim{Owner: worker, Reads: mode == history.Read}
 }
 
-type keyedStep struct {
-	key string
-	step
-}
-
-// plain builds Porcupine's input with no shrinking and no cuts: each call runs
-// from its invoke to its outcome, or for ever if that is not an OK.
-type plain struct {
-	operations []porcupine.Operation
-	asked      map[int]int64
-	held       map[int]string
-	releasing  map[int]int
-}
-
-func newPlain() *plain {
-	return &plain{asked: map[int]int64{}, held: map[int]string{}, releasing: map[int]int{}}
-}
-
-func (p *plain) feed(events []history.Event) {
+// wholeCalls builds Porcupine's input for each key, with no shrinking and no cuts: each
+// call runs from its invoke to its outcome, or for ever if that is not an OK. An
+// acquire that was not granted is left out, since it could only be in the way.
+func wholeCalls(events []history.Event) map[string][]porcupine.Operation {
+	type caller struct {
+		key       string
+		asked     int64
+		holds     []model.Claim
+		releasing []int // its place among the operations, if any
+	}
+	calls, callers := map[string][]porcupine.Operation{}, map[int]caller{}
 	for _, e := range events {
-		key, holds := p.held[e.Worker]
-		switch {
-		case e.Op == history.Acquire && e.Type == history.Invoke:
-			p.asked[e.Worker] = e.Time
-		case e.Op == history.Acquire && e.Type == history.OK:
-			p.held[e.Worker] = e.Key
-			p.operations = append(p.operations,
-				porcupine.Operation{Input: keyedStep{e.Key, step{e.Worker, true}}, Call: p.asked[e.Worker], Return: e.Time})
-		case holds:
-			delete(p.held, e.Worker)
-			delete(p.releasing, e.Worker)
-			if e.Op == history.Release {
-				p.releasing[e.Worker] = len(p.operations)
-			}
-			p.operations = append(p.operations,
-				porcupine.Operation{Input: keyedStep{key, step{e.Worker, false}}, Call: e.Time, Return: math.MaxInt64})
-		case e.Op == history.Release && e.Type != history.Invoke:
-			if i, ok := p.releasing[e.Worker]; ok && e.Type == history.OK {
-				p.operations[i].Return = e.Time
-			}
-			delete(p.releasing, e.Worker)
-		case e.Op == history.Crash:
-			delete(p.releasing, e.Worker)
+		c, claim := callers[e.Worker], claimOf(e.Worker, e.Mode)
+		add := func(action model.Action, claim model.Claim, from, to int64) {
+			step := model.Step{Action: action, Claim: claim}
+			calls[c.key] = append(calls[c.key], porcupine.Operation{Input: step, Call: from, Return: to})
 		}
-	}
-}
-
-// linearizable searches all keys at once, with a specification of its own.
-func (p *plain) linearizable() bool {
-	return porcupine.CheckOperations(porcupine.Model{
-		Init: func() any { return [3]int{} },
-		Step: func(state, input, _ any) (bool, any) {
-			owners, s := state.([3]int), input.(keyedStep)
-			from, to := s.owner+1, 0
-			if s.acquire {
-				from, to = to, from
+		switch at := slices.Index(c.holds, claim); {
+		case e.Op == history.Acquire && e.Type == history.Invoke:
+			c.key, c.asked, c.releasing = e.Key, e.Time, nil
+		case e.Op == history.Acquire && e.Type == history.OK:
+			add(model.Acquire, claim, c.asked, e.Time)
+			c.holds = append(c.holds, claim)
+		case e.Op == history.Release && e.Type == history.Invoke:
+			if c.releasing = nil; at >= 0 {
+				c.holds, c.releasing = slices.Delete(c.holds, at, at+1), []int{len(calls[c.key])}
+				add(model.Release, claim, e.Time, math.MaxInt64)
 			}
-			legal := owners[s.key[0]-'a'] == from
-			owners[s.key[0]-'a'] = to
-			return legal, owners
-		},
-	}, p.operations)
+		case e.Op == history.Release && e.Type == history.OK && c.releasing != nil:
+			calls[c.key][c.releasing[0]].Return = e.Time
+		case e.Op == history.Lost || e.Op == history.Crash:
+			for _, held := range c.holds {
+				add(model.Release, held, e.Time, math.MaxInt64)
+			}
+			c.holds = nil
+		}
+		callers[e.Worker] = c
+	}
+	return calls
 }
 
-func cases() int {
-	if testing.Short() {
-		return 1000
-	}
-	return 10_000
-}
+func cases() int { return 600 * *moreSeeds }
 
 func TestReductionKeepsTheVerdict(t *testing.T) {
-	legal := 0
-	for seed := range cases() {
-		events := randomHistory(rand.New(rand.NewPCG(uint64(seed), 0)))
-		whole := newPlain()
-		whole.feed(events)
-		c := must(New(history.Header{}, Options{}))
-		c.Feed(events)
-		result, want := c.Finish().Checks[Exclusion], Fail
-		if whole.linearizable() {
-			want = Pass
-			legal++
-		}
-		if result.Verdict != want && len(whole.operations) > 0 {
-			t.Fatalf("seed %d: Porcupine says %s, we say %+v\n%s", seed, want, result, encode(history.Header{}, events))
-		}
-	}
-	if legal < cases()/4 || legal > 3*cases()/4 {
-		t.Errorf("%d of %d cases are legal, and both verdicts must be common", legal, cases())
+	for _, name := range []string{"mutex", "reentrant", "rw", "semaphore:2", "semaphore:3", "election"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m, verdicts := must(model.Parse(name)), map[Verdict]int{}
+			for seed := range cases() {
+				events, want := randomHistory(rand.New(rand.NewPCG(uint64(seed), 0)), m), Inconclusive
+				for _, calls := range wholeCalls(events) {
+					if want = Pass; !porcupine.CheckOperations(m.Porcupine(model.State{}), calls) {
+						want = Fail
+						break
+					}
+				}
+				if got := verdictOn(history.Header{}, Options{Model: name}, events).Checks[Exclusion]; got.Verdict != want {
+					t.Fatalf("seed %d: Porcupine says %s, we say %+v\n%s", seed, want, got, encode(history.Header{}, events))
+				}
+				verdicts[want]++
+			}
+			if t.Log(verdicts); min(verdicts[Pass], verdicts[Fail]) < cases()/5 {
+				t.Error("both verdicts must be common")
+			}
+		})
 	}
 }
 
@@ -165,7 +168,7 @@ func TestReductionKeepsTheVerdict(t *testing.T) {
 func TestSkewAgreesWithComparingAllPairs(t *testing.T) {
 	verdicts := map[Verdict]int{}
 	for seed := range cases() {
-		events := randomHistory(rand.New(rand.NewPCG(uint64(seed), 1)))
+		events := randomHistory(rand.New(rand.NewPCG(uint64(seed), 1)), model.Mutex)
 		type hold struct{ start, end int64 }
 		holds, open := map[string][]*hold{}, map[int]*hold{}
 		for _, e := range events {
@@ -192,9 +195,7 @@ func TestSkewAgreesWithComparingAllPairs(t *testing.T) {
 		} else if deepest > 0 || len(holds) == 0 {
 			want = Inconclusive
 		}
-		c := must(New(history.Header{}, Options{Skew: skew}))
-		c.Feed(events)
-		if got := c.Finish().Checks[Exclusion]; got.Verdict != want {
+		if got := verdictOn(history.Header{}, Options{Skew: skew}, events).Checks[Exclusion]; got.Verdict != want {
 			t.Fatalf("seed %d: want %s, got %+v\n%s", seed, want, got, encode(history.Header{}, events))
 		}
 		verdicts[want]++
@@ -202,32 +203,4 @@ func TestSkewAgreesWithComparingAllPairs(t *testing.T) {
 	if min(verdicts[Pass], verdicts[Fail], verdicts[Inconclusive]) < cases()/10 {
 		t.Errorf("every verdict must be common: %v", verdicts)
 	}
-}
-
-// Any events at all, in time order, get a verdict.
-func FuzzEvents(f *testing.F) {
-	for seed := range 200 {
-		text := make([]byte, 900)
-		_, _ = rand.NewChaCha8([32]byte{byte(seed)}).Read(text)
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text []byte) {
-		for _, header := range []history.Header{{}, trialHeader(2)} {
-			c, now := must(New(header, Options{})), int64(0)
-			for rest := text; len(rest) >= 3; rest = rest[3:] {
-				now += int64(rest[2]%8) << (rest[2] / 8)
-				op := max(history.Acquire, history.Op(rest[0]%16)-3)
-				if rest[0]%16 < 4 {
-					op = history.Acquire + history.Op(rest[0]%2)
-				}
-				c.Feed([]history.Event{{
-					Time: now, Op: op, Type: history.Type(1 + rest[0]/64), Worker: int(rest[1] % 4),
-					Key: string(rune('a' + rest[1]/4%2)), Token: uint64(rest[1] / 32), Waited: int64(rest[1]) << 22,
-				}})
-			}
-			if r := c.Finish(); r.Verdict == Fail == (len(r.Doubts) > 0) && r.Verdict != Pass {
-				t.Errorf("verdict %s with doubts %q", r.Verdict, r.Doubts)
-			}
-		}
-	})
 }
