@@ -61,6 +61,9 @@ const (
 type timeline struct {
 	start, step int64
 	slices      []histogram
+	// spare has those that were merged away. A short history would spend most of
+	// its time making new ones.
+	spare []histogram
 }
 
 func (l *timeline) grant(now, waited int64) { l.at(now).record(waited) }
@@ -72,7 +75,11 @@ func (l *timeline) at(now int64) histogram {
 	}
 	index := int(elapsed / uint64(l.step))
 	for len(l.slices) <= index {
-		l.slices = append(l.slices, newHistogram(1))
+		if len(l.spare) == 0 {
+			l.spare = append(l.spare, newHistogram(1))
+		}
+		last := len(l.spare) - 1
+		l.slices, l.spare = append(l.slices, l.spare[last]), l.spare[:last]
 	}
 	return l.slices[index]
 }
@@ -82,6 +89,8 @@ func (l *timeline) coarsen() {
 	for pair := range slices.Chunk(l.slices, 2) {
 		if len(pair) == 2 {
 			pair[0].Merge(pair[1].Histogram)
+			pair[1].Reset()
+			l.spare = append(l.spare, pair[1])
 		}
 		merged = append(merged, pair[0])
 	}

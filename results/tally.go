@@ -19,7 +19,11 @@ func (h histogram) record(ns int64) {
 	_ = h.RecordValue(min(max(ns, 0), longest)) // Fails only for a value out of range.
 }
 
+// plus returns a sum that is only to be read.
 func (h histogram) plus(other histogram) histogram {
+	if other.TotalCount() == 0 {
+		return h
+	}
 	sum := histogram{h.Clone()}
 	sum.Merge(other.Histogram)
 	return sum
