@@ -77,6 +77,10 @@ func TestSmallHistoriesGetPorcupinesVerdict(t *testing.T) {
 					t.Fatalf("seed %d: one pass is stuck at %+v, and the search at %d", seed, stuck, at)
 				}
 			}
+			short, shortAt := newSearch(t.Context(), r, all, seed%60).run()
+			if short.Doubt == "" && ((short.Impasse == nil) != (found.Impasse == nil) || shortAt != at) {
+				t.Fatalf("%v, seed %d: %+v at %d with few steps, and else %+v at %d", shape, seed, short, shortAt, found, at)
+			}
 			var agrees bool
 			if found.Impasse == nil {
 				legal++
@@ -180,16 +184,23 @@ func TestWorkGrowsWithTheLength(t *testing.T) {
 	}
 }
 
+func TestAWideSemaphoreFailsByCounting(t *testing.T) {
+	sim, index := planted(t, shape{"semaphore:8", 16, 16, false}, 1, 5000, 0.01, false)
+	r := rules{Model: model.Semaphore(8)}
+	all, _ := steps(read(t, sim.entries), r.Model)
+	s := newSearch(t.Context(), r, all, 100*len(all))
+	if found, at := s.run(); s.steps >= 0 || found.Impasse == nil || at != index {
+		t.Errorf("planted at %d, got %+v at %d with %d steps left", index, found, at, s.steps)
+	}
+}
+
 func TestASearchThatIsCutShortNeverPasses(t *testing.T) {
 	sim, index := planted(t, shape{"semaphore:2", 5, 5, false}, 1, 300, 0.02, false)
 	h, r := read(t, sim.entries), rules{Model: model.Semaphore(2)}
 	all, _ := steps(h, r.Model)
-	for bound := 0; ; bound += 1 + bound/8 {
+	for bound := 0; bound < baseSteps; bound += 1 + bound/4 {
 		found, at := newSearch(t.Context(), r, all, bound).run()
-		if found.Impasse != nil && at == index && bound > 0 {
-			break
-		}
-		if !strings.Contains(found.Doubt, "reached its bound") {
+		if (found.Impasse == nil || at != index || bound == 0) && !strings.Contains(found.Doubt, "reached its bound") {
 			t.Fatalf("with %d steps: %+v at %d", bound, found, at)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/anishathalye/porcupine"
@@ -112,13 +113,15 @@ func (s *search) run() (Finding, int) {
 		var ok bool
 		goal := min(at.next+movesPerCut, len(s.moves))
 		at, ok = s.advance(at, goal, false)
-		for back := 1; !ok; back *= 4 {
+		for back, furthest := 1, at; !ok; back *= 4 {
 			cuts = cuts[:max(1, len(cuts)-back+1)]
 			at, ok = s.advance(cuts[len(cuts)-1], goal, true)
+			if at.next > furthest.next && s.steps >= 0 {
+				furthest = at
+			}
 			switch {
 			case s.steps < 0:
-				return Finding{Doubt: fmt.Sprintf("the search for a legal order reached its bound at index %d: "+
-					"too many calls overlap or have unknown outcomes", s.now)}, s.now
+				return s.giveUp(furthest)
 			case len(cuts) > 1:
 			case ok:
 				cuts[0] = at
@@ -131,6 +134,50 @@ func (s *search) run() (Finding, int) {
 		}
 	}
 	return Finding{}, s.now
+}
+
+// giveUp ends a search that is out of steps, and was stuck after a cut. Counting may
+// still show that no order gets further.
+func (s *search) giveUp(stuck cut) (Finding, int) {
+	at := s.moves[stuck.next].at
+	if s.moves[stuck.next].completes && s.overdrawn(s.moves[:stuck.next+1]) {
+		return Finding{Impasse: s.impasse(stuck)}, at
+	}
+	return Finding{Doubt: fmt.Sprintf("the search for a legal order reached its bound at index %d: "+
+		"too many calls overlap or have unknown outcomes", at)}, at
+}
+
+// overdrawn says whether, after some moves, an owner has released more than it may
+// have acquired, or the model refuses the holds that no release can have ended.
+func (s *search) overdrawn(moves []move) bool {
+	least, most := map[int]int{}, map[int]int{} // holds, by owner
+	for _, m := range moves {
+		switch c := s.calls[m.call]; {
+		case c.Owner == anyone:
+			return false
+		case c.Action == model.Acquire && m.completes:
+			least[c.Owner]++
+		case c.Action == model.Acquire:
+			most[c.Owner]++
+		case m.completes:
+			most[c.Owner]--
+		default:
+			least[c.Owner]--
+		}
+	}
+	var held []model.Claim
+	for _, owner := range slices.Sorted(maps.Keys(least)) {
+		if most[owner] < 0 {
+			return true
+		}
+		for range least[owner] {
+			if !s.rules.Admits(held, model.Claim{Owner: owner}) {
+				return true
+			}
+			held = append(held, model.Claim{Owner: owner})
+		}
+	}
+	return false
 }
 
 // advance follows the moves up to a goal. If it is stuck, it returns the cut before that move.
