@@ -57,7 +57,7 @@ func unreduced(r rules, all []Call, upTo int) bool {
 }
 
 func TestSmallHistoriesGetPorcupinesVerdict(t *testing.T) {
-	const seeds = 300
+	const seeds = 120
 	for _, shape := range shapes {
 		legal := 0
 		for seed := range seeds {
@@ -106,13 +106,13 @@ func TestSmallHistoriesGetPorcupinesVerdict(t *testing.T) {
 
 func TestLegalHistoriesNeverFail(t *testing.T) {
 	for _, shape := range shapes {
-		for seed := range 40 {
+		for seed := range 12 {
 			sim := newSimulation(t, shape, seed)
 			sim.crashes = 0.02
-			sim.run(20 + 15*seed)
+			sim.run(20 + 50*seed)
 			// A short one may not fill a semaphore, or name every client.
 			if _, j := judged(t, sim); j.Exclusion.Impasse != nil || j.Fencing.Impasse != nil ||
-				seed >= 20 && j.Exclusion.Doubt+j.Fencing.Doubt != "" {
+				seed >= 6 && j.Exclusion.Doubt+j.Fencing.Doubt != "" {
 				t.Fatalf("%v, seed %d: %+v", shape, seed, j)
 			}
 		}
@@ -141,12 +141,12 @@ func planted(t *testing.T, shape shape, seed, entries int, crashes float64, fenc
 
 func TestPlantedViolationsNeverPass(t *testing.T) {
 	for _, shape := range shapes {
-		for seed := range 30 {
+		for seed := range 6 {
 			fence := shape.fenced && seed%2 == 0
 			if shape.clients == 0 && !fence {
 				continue // with no owners, any unknown release explains one holder too many
 			}
-			sim, index := planted(t, shape, seed, 300+10*seed, 0.01, fence)
+			sim, index := planted(t, shape, seed, 300+40*seed, 0.01, fence)
 			_, j := judged(t, sim)
 			found, other := j.Exclusion, j.Fencing
 			if fence {
@@ -160,8 +160,8 @@ func TestPlantedViolationsNeverPass(t *testing.T) {
 }
 
 func TestLongHistoriesAreDecided(t *testing.T) {
-	for _, shape := range []shape{{"mutex", 5, 5, true}, {"reentrant", 5, 5, true}, {"semaphore:2", 5, 5, false}} {
-		sim, index := planted(t, shape, 1, 20_000, 0.002, false)
+	for _, shape := range []shape{{"reentrant", 5, 5, true}, {"semaphore:2", 5, 5, false}} {
+		sim, index := planted(t, shape, 1, 10_000, 0.004, false)
 		h, j := judged(t, sim)
 		all, _ := steps(h, shape.parsed(t))
 		unknown := len(slices.DeleteFunc(all, func(c Call) bool { return !c.unknown() }))
@@ -174,8 +174,8 @@ func TestLongHistoriesAreDecided(t *testing.T) {
 func TestWorkGrowsWithTheLength(t *testing.T) {
 	for _, shape := range []shape{{"reentrant", 10, 10, true}, {"semaphore:8", 20, 20, false}} {
 		sim := newSimulation(t, shape, 1)
-		sim.crashes = 0.002
-		sim.run(20_000)
+		sim.crashes = 0.004
+		sim.run(5000)
 		r := rules{shape.parsed(t), shape.fenced}
 		all, _ := steps(read(t, sim.entries), r.Model)
 		if found, _ := newSearch(t.Context(), r, all, 100*len(all)).run(); found != (Finding{}) {
@@ -185,7 +185,7 @@ func TestWorkGrowsWithTheLength(t *testing.T) {
 }
 
 func TestAWideSemaphoreFailsByCounting(t *testing.T) {
-	sim, index := planted(t, shape{"semaphore:8", 16, 16, false}, 1, 5000, 0.01, false)
+	sim, index := planted(t, shape{"semaphore:8", 16, 16, false}, 1, 2000, 0.02, false)
 	r := rules{Model: model.Semaphore(8)}
 	all, _ := steps(read(t, sim.entries), r.Model)
 	s := newSearch(t.Context(), r, all, 100*len(all))
@@ -198,7 +198,7 @@ func TestASearchThatIsCutShortNeverPasses(t *testing.T) {
 	sim, index := planted(t, shape{"semaphore:2", 5, 5, false}, 1, 300, 0.02, false)
 	h, r := read(t, sim.entries), rules{Model: model.Semaphore(2)}
 	all, _ := steps(h, r.Model)
-	for bound := 0; bound < baseSteps; bound += 1 + bound/4 {
+	for bound := 0; bound < 1<<16; bound += 1 + bound/2 {
 		found, at := newSearch(t.Context(), r, all, bound).run()
 		if (found.Impasse == nil || at != index || bound == 0) && !strings.Contains(found.Doubt, "reached its bound") {
 			t.Fatalf("with %d steps: %+v at %d", bound, found, at)

@@ -4,17 +4,21 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-var (
-	// Hazelcast's tests name the client in the value of an ok. Its semaphore's also
-	// do so in the debug of a fail or an info, whose value is still the invoke's.
-	valueKey  = regexp.MustCompile(`(?i)[\s,{][:"](value|debug)(?:"\s*:)?[\s,]*(?:#[\w./-]+\s*)?$`)
-	namesLock = regexp.MustCompile(`(?i)[:"](?:client|fence)\b`)
-)
+// lastKey returns the key in which a part of a map ends, before any tag, in lower case.
+func lastKey(text []byte) string {
+	words := strings.FieldsFunc(string(text), func(r rune) bool { return strings.ContainsRune(" \t\r\n,{\":", r) })
+	for _, word := range slices.Backward(words) {
+		if word[0] != '#' {
+			return strings.ToLower(word)
+		}
+	}
+	return ""
+}
 
 // scalar is a value as it was written, without its punctuation. Nil is empty.
 type scalar string
@@ -37,7 +41,9 @@ func (s *scalar) UnmarshalEDN(text []byte) error {
 // nonScalar stands for a collection, whose contents the splitter leaves out.
 const nonScalar = `"`
 
-// readValue returns the client and the fence that an entry names, if any.
+// readValue returns the client and the fence that an entry names, if any. Hazelcast's
+// tests put them in the value of an ok. Its semaphore's also put the client in the debug
+// of a fail or an info, whose value is still the invoke's.
 func (b *builder) readValue(text *splitter) (client string, fence uint64, err error) {
 	from := 0
 	for _, c := range text.nested {
@@ -45,24 +51,25 @@ func (b *builder) readValue(text *splitter) (client string, fence uint64, err er
 		from = c.after
 		// The map may be the second half of a pair of jepsen.independent.
 		_, value, isMap := bytes.Cut(value, []byte{'{'})
-		if !isMap || !namesLock.Match(value) {
+		if !isMap {
 			continue
 		}
-		key := valueKey.FindSubmatch(before)
-		if key == nil {
+		key, folded := lastKey(before), bytes.ToLower(value)
+		namesLock := bytes.Contains(folded, []byte("client")) || bytes.Contains(folded, []byte("fence"))
+		if !namesLock || key != "value" && key != "debug" {
 			continue
 		}
 		inner := splitter{text: bytes.NewReader(value)}
 		if err := inner.readMap(); err != nil {
-			return "", 0, fmt.Errorf("its %s is malformed", key[1])
+			return "", 0, fmt.Errorf("its %s is malformed", key)
 		}
 		named, err := decode[struct{ Client, Fence scalar }](inner.entry, &b.buffer)
 		switch {
 		case err != nil:
-			return "", 0, fmt.Errorf("its %s: %w", key[1], err)
+			return "", 0, fmt.Errorf("its %s: %w", key, err)
 		case named.Client == nonScalar:
-			return "", 0, fmt.Errorf("the client in its %s must be a string, a keyword or a number", key[1])
-		case bytes.EqualFold(key[1], []byte("debug")):
+			return "", 0, fmt.Errorf("the client in its %s must be a string, a keyword or a number", key)
+		case key == "debug":
 			client = cmp.Or(client, string(named.Client))
 		default:
 			client = cmp.Or(string(named.Client), client)
