@@ -40,7 +40,7 @@ func watchGaps(s *scope, t *tally) func(*Report) {
 			hidesOverlap := !s.model.Admits(stray.Key.Claims, stray.Claim)
 			for _, h := range grants.At(stray.Key.Index) {
 				duringIt := h != nil && h.Start.Time >= s.FileStart(s.Now.File) && h.Start.Time < s.Now.Time
-				hidesOverlap = hidesOverlap || duringIt && h.Owner != stray.Owner && !(h.Reads && stray.Reads)
+				hidesOverlap = hidesOverlap || duringIt && h.Owner != stray.Owner && (!h.Reads || !stray.Reads)
 			}
 			if hidesOverlap {
 				t.doubt(func() string {
