@@ -46,6 +46,8 @@ func TestExclusion(t *testing.T) {
 		{"an overlap much longer than the stall", "0 0 grant; 900 1 grant; 1000 - stall 50; 1900 0 lost; 1903 1 release", Fail},
 		{"a stall that outlasts the lease", "0 0 grant; 3000 - wake; 3000 1 grant; 3001 0 release; 3002 1 release; 3003 - stall 3000", Inconclusive},
 		{"a second stall before the first is recorded", "0 0 grant; 3000 - wake; 3000 1 grant; 3001 0 lost; 3002 1 release; 5000 - wake; 5001 - stall 5000", Inconclusive},
+		{"a second stall before the notice", "0 0 grant; 3000 - wake; 3000 - stall 2900; 3001 1 grant; 7000 - wake; 7000 - stall 3900; 7001 0 lost; 7002 1 release", Inconclusive},
+		{"a second stall, when the notice was overdue", "0 0 grant; 3000 - wake; 3000 - stall 2900; 3001 1 grant; 9000 - stall 2900; 9001 0 lost; 9002 1 release", Fail},
 		{"no lock, on a machine that is always stalling", loaded, Fail},
 	})
 }
@@ -145,9 +147,9 @@ func TestProgress(t *testing.T) {
 		{"a crash ahead in line", "0 1 ask; 100 0 ask; 4000 1 crash; 7000 0 grant", Pass},
 		{"a crash behind", "0 0 ask; 100 1 ask; 4000 1 crash; 6000 0 grant", Fail},
 		{"the crash of one that was refused", "0 1 ask; 1 1 busy; 100 0 ask; 4000 1 crash; 6000 0 grant", Fail},
-		{"a run of attempts beside a shorter one that is excused", repeat(0, 9000, 500, func(ms int) string {
-			return fmt.Sprintf("%d 0 ask; %d 0 busy;", ms, ms+499) + map[int]string{3000: "3499 1 ask", 4000: "4499 - election"}[ms]
-		}) + "9000 1 grant", Fail},
+		{"a run of attempts beside a shorter one that is excused", repeat(0, 7500, 500, func(ms int) string {
+			return fmt.Sprintf("%d 0 ask; %d 0 busy;", ms, ms+499) + map[int]string{500: "999 1 ask", 4000: "4499 - election"}[ms]
+		}) + "7500 1 grant", Fail},
 		{"the second crash of one that has turned away", "0 1 ask; 1 1 crash; 2 1 ask; 3 1 timeout; 4 1/b grant; 100 0 ask; 4000 1 crash; 6000 0 grant", Fail},
 		{"a bystander's crash", "0 0 ask; 4000 1 crash; 6000 0 grant", Fail},
 		{"turning from key to key", repeat(0, 9000, 1000, func(ms int) string {

@@ -168,7 +168,7 @@ func (o *observers) wentBack(e *election, from, leader int, tell func() story) {
 		if earlier.Owner == leader && from < len(e.terms) {
 			learnt := e.terms[from]
 			o.tally.conflict(&conflict{
-				hold: earlier, rivals: []*track.Hold{learnt}, unfenced: true,
+				hold: earlier, rivals: []*track.Hold{learnt}, ofGrants: true, unfenced: true,
 				span: func(*track.Hold) (from, to int64) { return earlier.Start.Time, learnt.Start.Time },
 				tell: func([]*track.Hold) story { return tell() },
 			})

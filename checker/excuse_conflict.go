@@ -153,8 +153,18 @@ func (x *excuses) stallThatFakes(c *conflict, rival *track.Hold) *track.Disturba
 		if lasted := stall.End - stall.Start; lasted >= needs && to <= stall.End+lasted+stallMargin {
 			return stall
 		}
+		if !c.ofGrants && (x.yetToTell(rival, stall, to) || x.yetToTell(c.hold, stall, to)) {
+			return stall
+		}
 	}
 	return nil
+}
+
+// yetToTell says whether a stall could have cost a hold its lease, and further stalls
+// or freezes have left its worker no more than that stall's length to say so by some time.
+func (x *excuses) yetToTell(h *track.Hold, stall *track.Disturbance, by int64) bool {
+	lasted := stall.End - stall.Start
+	return x.lease > 0 && lasted >= x.lapse() && h.Asked <= stall.Start+stallMargin && x.ranFor(h, stall.End, by) <= lasted
 }
 
 // parked is the first of the conflicts that depend on one open hold.

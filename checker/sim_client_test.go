@@ -33,7 +33,8 @@ type simClient struct {
 	learnt    map[*simKey]int
 
 	frozen, cut bool
-	// frozeAt and thawedAt are of the last freeze. The library looks at its lease again at groggyTill.
+	// frozeAt and thawedAt are of the last freeze. After one, or a stall, the library
+	// notices that its lease is over only at groggyTill.
 	frozeAt, thawedAt, groggyTill int64
 	// pinned keeps a worker alive, with its key, and holding it or asking for it.
 	pinned bool

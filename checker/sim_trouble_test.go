@@ -83,6 +83,11 @@ func (s *simulation) stallBriefly() { s.stallFor(simStep + s.upTo(2*simStep)) }
 
 func (s *simulation) stallFor(length int64) {
 	s.stallFrom, s.stallUntil, s.stalledFor = s.now, s.now+length, s.stalledFor+length
+	for _, c := range s.clients {
+		if s.inProcess && s.oneIn(2) { // its timer may be the last to run
+			c.groggyTill = max(c.groggyTill, s.stallUntil+s.Int64N(length/10))
+		}
+	}
 }
 
 // meter records a stall that has ended, or else that time is passing.
