@@ -11,11 +11,13 @@ import (
 	"lockbench/history"
 )
 
+// LongAgo is before every event and Never after, with room to subtract them.
 const (
-	// LongAgo is before every event and Never after, with room to subtract them.
 	LongAgo = math.MinInt64 / 4
 	Never   = math.MaxInt64 / 2
+)
 
+const (
 	tickInterval = int64(100 * time.Millisecond)
 	// longestSilence is well beyond the time between a trial's ticks.
 	longestSilence = int64(500 * time.Millisecond)
