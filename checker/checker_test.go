@@ -47,6 +47,7 @@ func TestExclusion(t *testing.T) {
 		{"a stall that outlasts the lease", "0 0 grant; 3000 - wake; 3000 1 grant; 3001 0 release; 3002 1 release; 3003 - stall 3000", Inconclusive},
 		{"a second stall before the first is recorded", "0 0 grant; 3000 - wake; 3000 1 grant; 3001 0 lost; 3002 1 release; 5000 - wake; 5001 - stall 5000", Inconclusive},
 		{"a second stall before the notice", "0 0 grant; 3000 - wake; 3000 - stall 2900; 3001 1 grant; 7000 - wake; 7000 - stall 3900; 7001 0 lost; 7002 1 release", Inconclusive},
+		{"a freeze before the notice", "0 0 grant; 2500 - wake; 2500 - stall 2400; 2501 1 grant; 2502 0 freeze; 2600 1 release; 2601 - wake; 9000 - wake; 9000 - stall 6300; 9001 0 resume; 9002 0 lost", Inconclusive},
 		{"a second stall, when the notice was overdue", "0 0 grant; 3000 - wake; 3000 - stall 2900; 3001 1 grant; 9000 - stall 2900; 9001 0 lost; 9002 1 release", Fail},
 		{"no lock, on a machine that is always stalling", loaded, Fail},
 	})

@@ -153,7 +153,13 @@ func (x *excuses) stallThatFakes(c *conflict, rival *track.Hold) *track.Disturba
 		if lasted := stall.End - stall.Start; lasted >= needs && to <= stall.End+lasted+stallMargin {
 			return stall
 		}
-		if !c.ofGrants && (x.yetToTell(rival, stall, to) || x.yetToTell(c.hold, stall, to)) {
+	}
+	if c.ofGrants {
+		return nil
+	}
+	bothFrom, bothUntil := max(rival.Start.Time, c.hold.Start.Time), min(x.until(rival), x.until(c.hold))
+	for stall := range x.During(history.Stall, track.LongAgo, bothFrom) {
+		if x.yetToTell(rival, stall, bothUntil) || x.yetToTell(c.hold, stall, bothUntil) {
 			return stall
 		}
 	}
