@@ -14,8 +14,7 @@ import (
 // LongAgo is before every event and Never after, with room to subtract them.
 const (
 	LongAgo = math.MinInt64 / 4
-	// Never is after every event, with room to subtract the two.
-	Never = math.MaxInt64 / 2
+	Never   = math.MaxInt64 / 2
 )
 
 const (
