@@ -41,7 +41,7 @@ func notesOn(t *Trial) []string {
 	if t.Setup.Runtime == "connect" && (t.RequestsPerHandoff != nil || t.WakeupsPerHandoff != nil) {
 		notes = append(notes, "The servers' counters include their other clients, so wake-ups and requests are upper bounds.")
 	}
-	if t.UnderFaults != nil && t.Fair() != t.Calm {
+	if len(t.Faults) > 0 && t.Fair() != t.Calm {
 		notes = append(notes, "No wait fell in a calm time, so the timings include faults and the nemesis's own delays.")
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Checks)) {
