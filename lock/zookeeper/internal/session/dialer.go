@@ -75,9 +75,9 @@ func (d *dialer) dial(network, address string, _ time.Duration) (net.Conn, error
 	}
 	d.handshake = time.AfterFunc(time.Until(deadline), func() { _ = raw.Close() })
 	conn := s.secure(raw, address)
-	w := &wire{
-		Conn: conn, dialer: d, replies: bufio.NewReaderSize(conn, firstReplyBuffer),
-		farewell: s.Timeout() > 0 && outage > s.Timeout(),
+	w := &wire{Conn: conn, dialer: d, replies: bufio.NewReaderSize(conn, firstReplyBuffer)}
+	if s.Timeout() > 0 {
+		w.lapsesAt = d.downSince.Add(s.Timeout())
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()

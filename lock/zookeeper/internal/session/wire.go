@@ -27,9 +27,9 @@ type wire struct {
 	net.Conn
 	dialer  *dialer
 	replies *bufio.Reader
-	// farewell says that the session has been out of touch for its whole timeout,
-	// so that this connection serves only to close it.
-	farewell bool
+	// lapsesAt is when the session will have been out of touch for its whole
+	// timeout. It is zero for a new session.
+	lapsesAt time.Time
 	greeted  bool // the handshake has been answered
 	unread   int  // what is left of the current reply
 	// forged is what is left of an event that the library gets in place of a reply.
@@ -76,7 +76,7 @@ func (w *wire) Write(request []byte) (int, error) {
 	case !w.greeted:
 		// A server that is behind this refuses us, so reads never go back in time.
 		seen := w.dialer.lastZxid
-		if w.farewell {
+		if w.lapsed() {
 			seen = 0
 		}
 		message = slices.Clone(request)
@@ -135,7 +135,7 @@ func (w *wire) Read(p []byte) (int, error) {
 			w.dialer.failed(err)
 			return 0, err
 		}
-		if w.farewell {
+		if w.lapsed() {
 			w.endSession()
 			return 0, io.EOF
 		}
@@ -155,6 +155,12 @@ func (w *wire) Read(p []byte) (int, error) {
 	n, err := w.replies.Read(p[:min(len(p), w.unread)])
 	w.unread -= n
 	return n, err
+}
+
+// lapsed says that this connection serves only to close the session. It may come
+// true while the handshake is on its way.
+func (w *wire) lapsed() bool {
+	return !w.greeted && !w.lapsesAt.IsZero() && time.Now().After(w.lapsesAt)
 }
 
 // endSession ends a session that has outlived its timeout by our clock. Servers

@@ -88,4 +88,21 @@ func TestReconnection(t *testing.T) {
 	if _, err := conn.Read(handshake); !errors.Is(err, io.EOF) {
 		t.Errorf("a server that is behind answered: %v", err)
 	}
+
+	// A handshake may be sent in time, and answered only when the session has lapsed.
+	late := &Session{Settings: settings}
+	late.life, late.end = context.WithCancel(t.Context())
+	late.timeout = time.Minute
+	lapse := time.Now().Add(100 * time.Millisecond)
+	late.dialer = dialer{session: late, servers: settings.Servers, downSince: lapse.Add(-late.timeout)}
+	conn, err = late.dialer.dial("tcp", settings.Servers[0], 0)
+	must(err)
+	defer late.dialer.hangUp()
+	clear(handshake[4:])
+	_, err = conn.Write(handshake)
+	must(err)
+	<-time.After(time.Until(lapse))
+	if _, err := conn.Read(handshake); !errors.Is(err, io.EOF) || late.Err() == nil {
+		t.Errorf("a session that had lapsed was taken up again: %v", err)
+	}
 }
