@@ -15,8 +15,8 @@ import (
 )
 
 // Check judges and measures saved histories. The paths are the files of one
-// history, or one folder: a trial's or a run's. Unless out is "", the summary
-// and the trials' files go to that new folder.
+// history, or one folder: a trial's or a run's. Unless out is "", the trials'
+// files go to that new folder, in which the caller is to save the summary.
 func Check(ctx context.Context, paths []string, options checker.Options, out string) (*Summary, error) {
 	sources, s, err := find(paths)
 	if err != nil {
@@ -41,10 +41,7 @@ func Check(ctx context.Context, paths []string, options checker.Options, out str
 	}
 	// Folders sort repeat 10 before repeat 2.
 	slices.SortStableFunc(s.Trials, func(a, b Trial) int { return cmp.Compare(a.Repeat, b.Repeat) })
-	if out != "" {
-		err = s.Save(out)
-	}
-	return s, err
+	return s, nil
 }
 
 // source is the files of one history, and the name of its trial's folder if it has one.

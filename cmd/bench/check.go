@@ -39,7 +39,7 @@ func checkCommand(c *console) *cobra.Command {
 			}
 			summary, err := results.Check(cmd.Context(), paths, options, out)
 			if err == nil && out != "" {
-				err = report.WriteAll(out, summary)
+				err = errors.Join(withoutSecrets(summary).Save(out), report.WriteAll(out, summary))
 			}
 			if err != nil {
 				return err

@@ -70,15 +70,21 @@ func terminalWidth(w io.Writer) int {
 	return width
 }
 
+// withoutSecrets returns a copy of a summary that may have been stored with some.
+func withoutSecrets(summary *results.Summary) *results.Summary {
+	clean := *summary
+	clean.Command, clean.Error = scenario.Republish(summary.Command, summary.Error)
+	return &clean
+}
+
 // conclude prints a summary, and returns the exit code of its verdict.
 func (c *console) conclude(summary *results.Summary, asJSON bool) error {
-	shown := *summary
-	shown.Command, shown.Error = scenario.Republish(summary.Command, summary.Error)
+	shown := withoutSecrets(summary)
 	var err error
 	if asJSON {
 		err = shown.WriteJSON(c.out)
 	} else {
-		err = results.WriteText(c.out, &shown, c.style())
+		err = results.WriteText(c.out, shown, c.style())
 	}
 	err = errors.Join(err, report.AppendStepSummary(func(w io.Writer) error { return report.WriteMarkdown(w, summary) }))
 	if err != nil {

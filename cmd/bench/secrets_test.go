@@ -106,6 +106,11 @@ func TestARunThatWasStoredWithItsSecretsIsShownWithout(t *testing.T) {
 			t.Errorf("%v shows it:\n%s\n%s", args, &p.stdout, page)
 		}
 	}
+	again := newRun(t)
+	again.cmd.Args = []string{"bench", "check", dir, "--out", again.out}
+	if saved := again.finish(3).summary(); strings.Contains(saved.Command+saved.Error, "hunter2") {
+		t.Errorf("a new summary has it: %s; %s", saved.Command, saved.Error)
+	}
 }
 
 func TestAMistypedCommandLineShowsNoSecret(t *testing.T) {
