@@ -81,10 +81,11 @@ func (r *recording) drive(ctx context.Context) error {
 		return errors.Join(err, why)
 	}
 	r.enter("warming up")
+	began := time.Now()
 	if err := r.contendFirst(ctx); err != nil {
 		return err
 	}
-	if err := r.warmUp(ctx); err != nil {
+	if err := r.warmUp(ctx, time.Since(began)); err != nil {
 		return err
 	}
 	if err := r.measure(ctx); err != nil {
@@ -102,11 +103,12 @@ func (r *recording) drive(ctx context.Context) error {
 	return r.contendLast(ctx)
 }
 
-// warmUp leaves a closed loop running. An open one is stopped and served, or its
-// backlog would be measured as if it had fallen due later.
-func (r *recording) warmUp(ctx context.Context) error {
+// warmUp counts the first contest, which met the servers cold, as up to half of
+// its time. It leaves a closed loop running. An open one is stopped and served, or
+// its backlog would be measured as if it had fallen due later.
+func (r *recording) warmUp(ctx context.Context, spent time.Duration) error {
 	r.clients.Resume()
-	clock.Sleep(ctx, r.Scenario.Warmup)
+	clock.Sleep(ctx, max(r.Scenario.Warmup-spent, r.Scenario.Warmup/2))
 	if r.Scenario.Rate == 0 {
 		return nil
 	}

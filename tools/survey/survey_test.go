@@ -76,7 +76,7 @@ func TestARaceIsNeverShownAsAPass(t *testing.T) {
 		rows[strings.Trim(cells[0], "`")] = cells
 	}
 	var passed outcome
-	passed.Verdict = checker.Pass
+	passed.Verdict, passed.OutageNS = checker.Pass, &results.Spread{Max: 1.5e9}
 	for _, recipe := range sessionBound {
 		if _, err := catalog.Find(recipe); err != nil {
 			t.Fatal(err)
@@ -89,7 +89,7 @@ func TestARaceIsNeverShownAsAPass(t *testing.T) {
 			}
 		}
 	}
-	if shown := cell(passed, races("pg-row", "kill")); shown != "0.0 s" {
+	if shown := cell(passed, races("pg-row", "kill")); shown != "1.5 s" {
 		t.Errorf("a lock that outlives its connection is shown as %s", shown)
 	}
 }
