@@ -37,6 +37,7 @@ func TestExclusion(t *testing.T) {
 		{"touching", "0 0 grant; 5 1 grant; 5 0 release; 6 1 release; 7 - end", Pass},
 		{"overlap", "0 0 grant; 4 1 grant; 5 0 release; 6 1 release; 7 - end", Fail},
 		{"told in time", "0 0 grant; 3 0 lost; 4 1 grant; 5 0 release; 6 1 release; 7 - end", Pass},
+		{"granted twice", "0 0 grant; 4 0 grant; 5 0 release; 7 - end", Inconclusive},
 		{"open at the end", "0 0 grant; 4 1 grant; 7 - end", Fail},
 		{"a grant that arrives after the crash", "0 0 ask; 1 0 crash; 2 0 grant; 4 1 grant; 6 1 release; 7 - end", Pass},
 		{"a crashed worker comes back", "0 0 ask; 1 0 crash; 2 0 ask; 3 0 grant; 4 1 grant; 7 - end", Fail},

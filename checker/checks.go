@@ -20,7 +20,7 @@ var checks = []struct {
 	gates bool
 	rules []rule
 }{
-	{Exclusion, true, []rule{watchOverlaps, watchContention, watchObservers, watchGaps, watchClock}},
+	{Exclusion, true, []rule{watchOverlaps, watchContention, watchObservers, watchRegrants, watchStrays, watchClock}},
 	{Fencing, true, []rule{watchTokens, watchUpdates}},
 	{Progress, true, []rule{watchProgress}},
 	{Fairness, false, []rule{watchFairness}},

@@ -8,9 +8,22 @@ import (
 	"lockbench/history/track"
 )
 
-// watchGaps doubts a history that users wrote where it shows that events are
-// missing, and those could hide an overlap.
-func watchGaps(s *scope, t *tally) func(*Report) {
+// watchRegrants doubts a second grant to a holder, in a model that has no such thing.
+func watchRegrants(s *scope, t *tally) func(*Report) {
+	s.Watch(track.Watcher{Ended: func(h *track.Hold) {
+		if h.How == track.Regranted {
+			t.doubt(func() string {
+				return fmt.Sprintf("%s is granted %s at %s, and the end of its earlier hold is not in the log; "+
+					"if the lock can be entered again, give --model reentrant", s.who(h.Owner), quote(h.Key.Name), s.where(s.Now))
+			})
+		}
+	}})
+	return nil
+}
+
+// watchStrays doubts a history that users wrote where a grant is missing from it,
+// and that could hide an overlap.
+func watchStrays(s *scope, t *tally) func(*Report) {
 	if s.Trial != nil {
 		return nil
 	}
@@ -23,14 +36,6 @@ func watchGaps(s *scope, t *tally) func(*Report) {
 				last[1] = last[0]
 			}
 			last[0] = g.Hold
-		},
-		Ended: func(h *track.Hold) {
-			if h.How == track.Regranted {
-				t.doubt(func() string {
-					return fmt.Sprintf("%s is granted %s at %s, and the end of its earlier hold is not in the log; "+
-						"if the lock can be entered again, give --model reentrant", s.who(h.Owner), quote(h.Key.Name), s.where(s.Now))
-				})
-			}
 		},
 		Strayed: func(stray track.Stray) {
 			if !stray.First && !s.source.IsLog() {

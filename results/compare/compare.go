@@ -202,7 +202,9 @@ func (c *Comparison) compareReach(p pair) {
 	}
 	for _, t := range p.after {
 		for _, check := range t.Checked(checker.Skipped) {
-			if slices.ContainsFunc(p.before, func(old *results.Trial) bool { return slices.Contains(old.Checked(checker.Pass), check) }) {
+			passed := func(old *results.Trial) bool { return slices.Contains(old.Checked(checker.Pass), check) }
+			// Only the workload skips exclusion, and that is the same on both sides.
+			if check != checker.Exclusion && slices.ContainsFunc(p.before, passed) {
 				note(list, "%s is no longer checked for %s: %s", t.Name(), check, words.Sentence(t.Checks[check].Reason))
 			}
 		}

@@ -198,3 +198,16 @@ func TestParseThreshold(t *testing.T) {
 		}
 	}
 }
+
+// A stored run with one worker claims exclusion, and a new one does not.
+func TestAWorkloadThatCannotShowExclusionIsNoDoubt(t *testing.T) {
+	exclusion := func(verdict checker.Verdict) func(*results.Trial) {
+		return func(t *results.Trial) {
+			t.Checks = map[string]checker.Result{checker.Exclusion: {Verdict: verdict, Gates: true}}
+		}
+	}
+	steady := []float64{500, 501, 499, 500, 502, 498}
+	if c := Runs(side("old", steady, exclusion(checker.Pass)), side("new", steady, exclusion(checker.Skipped)), 0.1); c.Verdict != checker.Pass {
+		t.Error(text(t, c))
+	}
+}
