@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 )
 
@@ -26,6 +27,8 @@ type chunk struct {
 }
 
 func (c *chunk) decode() {
+	const shortLine = 64 // growing step by step would cost a short file much of its time
+	c.records = slices.Grow(c.records, len(c.text)/shortLine)
 	for rest := c.text; len(rest) > 0; c.line++ {
 		line, after, whole := bytes.Cut(rest, []byte{'\n'})
 		rest = after

@@ -68,7 +68,7 @@ type timeline struct {
 
 func (l *timeline) grant(now, waited int64) { l.at(now).record(waited) }
 
-func (l *timeline) at(now int64) histogram {
+func (l *timeline) at(now int64) *histogram {
 	elapsed := uint64(now - l.start)
 	for elapsed/uint64(l.step) >= mostSlices {
 		l.coarsen()
@@ -81,13 +81,15 @@ func (l *timeline) at(now int64) histogram {
 		last := len(l.spare) - 1
 		l.slices, l.spare = append(l.slices, l.spare[last]), l.spare[:last]
 	}
-	return l.slices[index]
+	return &l.slices[index]
 }
 
 func (l *timeline) coarsen() {
 	var merged []histogram
 	for pair := range slices.Chunk(l.slices, 2) {
-		if len(pair) == 2 {
+		if len(pair) == 2 && pair[0].TotalCount() == 0 {
+			pair[0] = pair[1]
+		} else if len(pair) == 2 && pair[1].TotalCount() > 0 {
 			pair[0].Merge(pair[1].Histogram)
 			pair[1].Reset()
 			l.spare = append(l.spare, pair[1])

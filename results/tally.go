@@ -11,11 +11,20 @@ import (
 // too large to record.
 const longest = 1 << 62
 
-type histogram struct{ *hdrhistogram.Histogram }
+// histogram takes its memory with its first sample. Most never get one.
+type histogram struct {
+	*hdrhistogram.Histogram
+	digits int
+}
 
-func newHistogram(digits int) histogram { return histogram{hdrhistogram.New(1, longest, digits)} }
+var noSamples = hdrhistogram.New(1, 2, 1)
 
-func (h histogram) record(ns int64) {
+func newHistogram(digits int) histogram { return histogram{noSamples, digits} }
+
+func (h *histogram) record(ns int64) {
+	if h.Histogram == noSamples {
+		h.Histogram = hdrhistogram.New(1, longest, h.digits)
+	}
 	_ = h.RecordValue(min(max(ns, 0), longest)) // Fails only for a value out of range.
 }
 
@@ -24,7 +33,10 @@ func (h histogram) plus(other histogram) histogram {
 	if other.TotalCount() == 0 {
 		return h
 	}
-	sum := histogram{h.Clone()}
+	if h.TotalCount() == 0 {
+		return other
+	}
+	sum := histogram{h.Clone(), h.digits}
 	sum.Merge(other.Histogram)
 	return sum
 }
