@@ -48,6 +48,8 @@ type grant struct {
 	done    chan struct{}
 	session *concurrency.Session
 	err     error
+	// stop ends what the session has of its own.
+	stop context.CancelFunc
 }
 
 // New opens a client with a session of its own. The token is the revision at
@@ -116,25 +118,30 @@ func (l *locker) latest() *grant {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.current == nil {
-		g := &grant{done: make(chan struct{})}
+		life, stop := context.WithCancel(l.client.Ctx())
+		g := &grant{done: make(chan struct{}), stop: stop}
 		l.current = g
 		go func() {
 			defer close(g.done)
-			g.session, g.err = l.newSession()
+			g.session, g.err = l.newSession(life)
 		}()
 	}
 	return l.current
 }
 
 // newSession asks for the lease itself, as NewSession would wait for it for ever.
-func (l *locker) newSession() (*concurrency.Session, error) {
-	ctx, cancel := context.WithTimeout(l.client.Ctx(), time.Duration(l.ttl)*time.Second+grantGrace)
+func (l *locker) newSession(life context.Context) (*concurrency.Session, error) {
+	ctx, cancel := context.WithTimeout(life, time.Duration(l.ttl)*time.Second+grantGrace)
 	defer cancel()
 	lease, err := l.client.Grant(ctx, int64(l.ttl))
 	if err != nil {
 		return nil, err
 	}
-	return concurrency.NewSession(l.client, concurrency.WithLease(lease.ID), concurrency.WithTTL(l.ttl))
+	// A watch that is cancelled while it is being made stays on the server as long as
+	// its stream does. So each session has its own, which ends with it.
+	view := clientv3.NewCtxClient(life)
+	view.KV, view.Lease, view.Watcher = l.client.KV, l.client.Lease, clientv3.NewWatcher(l.client)
+	return concurrency.NewSession(view, concurrency.WithLease(lease.ID), concurrency.WithTTL(l.ttl))
 }
 
 // endSession gives up the session, and with it any key, without waiting.
@@ -143,8 +150,10 @@ func (l *locker) endSession() {
 	defer l.mu.Unlock()
 	if g := l.current; g != nil {
 		l.ending.Go(func() {
+			defer g.stop()
 			if <-g.done; g.err == nil {
 				_ = g.session.Close() // a lease that is not revoked expires
+				_ = g.session.Client().Watcher.Close()
 			}
 		})
 	}
