@@ -119,7 +119,7 @@ func BenchmarkCheck(b *testing.B) {
 				want = 1
 			}
 			b.Run("bench", func(b *testing.B) {
-				timeProcess(b, 5, events, want, func() *exec.Cmd { return exec.Command(string(bench), "check", "--model="+c.model, path) })
+				timeProcess(b, max(5, 250_000/c.holds), events, want, func() *exec.Cmd { return exec.Command(string(bench), "check", "--model="+c.model, path) })
 			})
 			if c.holds <= 50_000 {
 				b.Run("porcupine", func(b *testing.B) { timeProcess(b, 3, events, want, func() *exec.Cmd { return plainPorcupine(path) }) })

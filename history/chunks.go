@@ -10,7 +10,7 @@ import (
 	"sync"
 )
 
-const chunkBytes = 128 << 10
+const chunkBytes = 32 << 10
 
 var errLongLine = fmt.Errorf("the line is longer than the limit of %d bytes", MaxLineBytes)
 
