@@ -76,7 +76,7 @@ func writeHTML(w io.Writer, dir string, s *results.Summary) error {
 	p := page{Summary: s, Reason: words.Capital(s.Sentence())}
 	p.Headline, p.Tone = string(s.Verdict), string(s.Verdict)
 	if s.Verdict == checker.Pass && s.Shortfall() != "" {
-		p.Headline, p.Tone = "correct, but did not keep up", "behind"
+		p.Headline, p.Tone = "pass, but did not keep up", "behind"
 	}
 	rows := s.Rows()
 	p.Plots, p.Bars = overview(rows)
