@@ -62,7 +62,7 @@ func (r *runner) lasting(ctx context.Context, s scene) error {
 	if silent := func() bool { return slices.ContainsFunc(cuts, func(cut *link.Cut) bool { return !cut.Held() }) }; silent() {
 		// A client with no heartbeat feels a cut only once the lock moves.
 		r.keepAll(false)
-		r.await(ctx, r.lease/2, func() bool { return !silent() })
+		clock.Await(ctx, r.lease/2, func() bool { return !silent() })
 	}
 	if err := r.heal(ctx); err != nil {
 		return err
@@ -112,7 +112,7 @@ func (r *runner) stage(ctx context.Context, c cast) error {
 	}
 	settled := r.settling(c.waiter)
 	r.clients.Admit(c.waiter)
-	r.await(ctx, settleLimit, settled)
+	clock.Await(ctx, settleLimit, settled)
 	r.crowd(ctx, c.holder, c.waiter)
 	return nil
 }
@@ -146,7 +146,7 @@ func (r *runner) dwell(ctx context.Context, s scene, c cast) {
 	default:
 		// The lock passes to a waiter that cannot take it, and has to pass on.
 		r.clients.Keep(c.holder, false)
-		r.await(ctx, settleLimit, func() bool { return r.idle(c.holder) })
+		clock.Await(ctx, settleLimit, func() bool { return r.idle(c.holder) })
 		r.clients.Keep(c.holder, true)
 		r.clients.Admit(c.holder)
 		r.outlastLease(ctx, since, c.victims...)

@@ -70,7 +70,7 @@ func (r *runner) ambush(ctx context.Context, s scene, nth int) (ambush, error) {
 		err = r.seat(ctx, a.blocker)
 		settled := r.settling(a.victim)
 		ask()
-		r.await(ctx, settleLimit, settled)
+		clock.Await(ctx, settleLimit, settled)
 		r.catch(ctx, s, &a, r.lease, func() { r.clients.Keep(a.blocker, false) }, granted)
 	case whileHolding:
 		err = r.seat(ctx, a.victim)
@@ -93,12 +93,12 @@ func (r *runner) catch(ctx context.Context, s scene, a *ambush, limit time.Durat
 	l := r.clients.Link(a.victim)
 	if l == nil {
 		start()
-		r.await(ctx, limit, over)
+		clock.Await(ctx, limit, over)
 		return
 	}
 	trap := l.Trap(s.direction, a.nth, link.Hold)
 	start()
-	r.await(ctx, limit, func() bool { return trap.Seen() >= a.nth || over() })
+	clock.Await(ctx, limit, func() bool { return trap.Seen() >= a.nth || over() })
 	if a.seen = trap.Seen(); a.seen >= a.nth {
 		a.trap = trap
 	} else {
@@ -128,13 +128,13 @@ func (r *runner) walk(ctx context.Context, s scene) error {
 		case a.trap != nil && cancels:
 			r.beginAt(s, a).confirmed = r.clients.Cancel(a.victim)
 			// The reply comes when the call has returned, or it is clearly waiting for it.
-			r.await(ctx, 30*time.Millisecond, func() bool { return r.idle(a.victim) })
+			clock.Await(ctx, 30*time.Millisecond, func() bool { return r.idle(a.victim) })
 			a.trap.Clear()
 		case a.trap != nil:
 			settled := r.settling(a.victim)
 			r.beginAt(s, a).confirmed = true
 			a.trap.Break()
-			r.await(ctx, settleLimit, settled)
+			clock.Await(ctx, settleLimit, settled)
 		case cancels && s.stage == whileQueueing && r.phase(a.victim) == history.Waiting:
 			// With nothing in flight, the cancel races the holder's release.
 			cancel := r.beginAt(s, a)
@@ -164,7 +164,7 @@ func (r *runner) lateMessage(ctx context.Context, s scene) error {
 			}
 			if s.stage != whileReleasing {
 				r.crowd(ctx, a.victim, a.blocker)
-				r.await(ctx, settleLimit, func() bool { return r.idle(a.blocker) })
+				clock.Await(ctx, settleLimit, func() bool { return r.idle(a.blocker) })
 				r.clients.Keep(a.blocker, true)
 				r.clients.Admit(a.blocker)
 			}
@@ -195,7 +195,7 @@ func (r *runner) dropRenewal(ctx context.Context, s scene) error {
 		r.beginAt(s, a).confirmed = true
 		a.trap.Break()
 	}
-	r.await(ctx, time.Until(since.Add(r.lease*5/4)), func() bool { return r.phase(a.victim) != history.Holding })
+	clock.Await(ctx, time.Until(since.Add(r.lease*5/4)), func() bool { return r.phase(a.victim) != history.Holding })
 	return r.recover(ctx, a.victim)
 }
 

@@ -153,7 +153,7 @@ func (r *runner) partition(ctx context.Context, s scene, spec Spec, nodes []int)
 // in force, where the news of a failover cannot reach it.
 func (r *runner) strandHolder(ctx context.Context, leader int) {
 	holder := -1
-	if !r.await(ctx, r.lease/2, func() bool {
+	if !clock.Await(ctx, r.lease/2, func() bool {
 		holder = slices.IndexFunc(r.others(), func(worker int) bool { return r.phase(worker) == history.Holding })
 		return holder >= 0
 	}) {

@@ -92,7 +92,7 @@ func (r *runner) crowd(ctx context.Context, but ...int) {
 		r.clients.Keep(worker, true)
 		r.clients.Admit(worker)
 	}
-	r.await(ctx, settleLimit, settled)
+	clock.Await(ctx, settleLimit, settled)
 }
 
 // solo has one worker take and release the lock while the rest are parked.
@@ -106,7 +106,7 @@ func (r *runner) seat(ctx context.Context, worker int) error {
 	before := r.grants(worker)
 	r.clients.Keep(worker, true)
 	r.clients.Admit(worker)
-	if r.await(ctx, 2*r.lease, func() bool { return r.grants(worker) > before }) {
+	if clock.Await(ctx, 2*r.lease, func() bool { return r.grants(worker) > before }) {
 		return nil
 	}
 	// The lock is slow or stuck. Drain tells which, and the scene goes on unaimed.
@@ -143,26 +143,12 @@ func (r *runner) settling(worker int) func() bool {
 	}
 }
 
-// await says whether the condition came true within the limit. It polls,
-// because its conditions span workers and links, and those must stay fast.
-func (r *runner) await(ctx context.Context, limit time.Duration, condition func() bool) bool {
-	poll := time.NewTicker(time.Millisecond)
-	defer poll.Stop()
-	for giveUp := time.Now().Add(limit); !condition(); {
-		if ctx.Err() != nil || time.Now().After(giveUp) {
-			return false
-		}
-		<-poll.C
-	}
-	return true
-}
-
 // outlastLease waits until the victims' leases have run out and, unless the lock
 // is one that waits for them, another worker has held it for a while.
 func (r *runner) outlastLease(ctx context.Context, since time.Time, victims ...int) {
 	// A victim counts too if it got the lock in spite of the fault.
 	successors := r.others(slices.DeleteFunc(slices.Clone(victims), func(victim int) bool { return r.phase(victim) == history.Waiting })...)
-	r.await(ctx, time.Until(since.Add(r.lease*7/4)), func() bool {
+	clock.Await(ctx, time.Until(since.Add(r.lease*7/4)), func() bool {
 		return slices.ContainsFunc(successors, func(worker int) bool { return r.phase(worker) == history.Holding })
 	})
 	clock.Sleep(ctx, max(r.lease/10, time.Until(since.Add(r.lease*11/10))))
@@ -176,7 +162,7 @@ func (r *runner) linger(ctx context.Context, s scene, victims ...int) {
 	}
 	if s.lingers {
 		// Some clients sleep for a second before they reconnect.
-		r.await(ctx, max(r.lease/2, 1100*time.Millisecond), func() bool {
+		clock.Await(ctx, max(r.lease/2, 1100*time.Millisecond), func() bool {
 			return !slices.ContainsFunc(victims, func(victim int) bool { return !r.idle(victim) })
 		})
 	}

@@ -3,6 +3,8 @@ package workload
 import (
 	"context"
 	"time"
+
+	"lockbench/internal/clock"
 )
 
 // Contest has the first few workers meet on one key, whatever the load says of
@@ -53,14 +55,14 @@ func (c Contest) Play(ctx context.Context, first int, headStart time.Duration, m
 	}
 
 	p.Admit(first)
-	await(ctx, headStart, met(1))
+	clock.Await(ctx, headStart, met(1))
 	for worker := range c.Workers {
 		if worker != first {
 			p.Admit(worker)
 		}
 	}
 	// If nobody is granted it, serving them will tell whether they are stuck.
-	if await(ctx, c.Patience/2, met(c.Workers)) {
+	if clock.Await(ctx, c.Patience/2, met(c.Workers)) {
 		meanwhile()
 	}
 	for worker := range c.Workers {
@@ -81,19 +83,4 @@ func (c Contest) takeOver() (handBack func()) {
 	}
 	set(true)
 	return func() { set(false) }
-}
-
-// await says whether the condition came true within the limit.
-func await(ctx context.Context, limit time.Duration, condition func() bool) bool {
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	poll := time.NewTicker(time.Millisecond)
-	defer poll.Stop()
-	for !condition() {
-		if ctx.Err() != nil {
-			return false
-		}
-		<-poll.C
-	}
-	return true
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"lockbench/history"
+	"lockbench/internal/clock"
 )
 
 // ErrStuck says that workers which want the lock are not getting it. Whether
@@ -23,7 +24,7 @@ const keysPerProbe, mostProbes = 64, 32
 func (p *Pool) CatchUp(ctx context.Context, limit time.Duration) {
 	schedule := p.schedule.Load()
 	due := schedule.dueBy(p.recorder.Now())
-	await(ctx, limit, func() bool { return schedule.begun.Load() >= due })
+	clock.Await(ctx, limit, func() bool { return schedule.begun.Load() >= due })
 }
 
 // Drain parks every worker and waits until all have been served. It gives up

@@ -18,3 +18,19 @@ func Sleep(ctx context.Context, d time.Duration) {
 	case <-ctx.Done():
 	}
 }
+
+// Await says whether the condition came true within the limit. It polls, for
+// conditions that span workers and links, which must stay fast.
+func Await(ctx context.Context, limit time.Duration, condition func() bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	poll := time.NewTicker(time.Millisecond)
+	defer poll.Stop()
+	for !condition() {
+		if ctx.Err() != nil {
+			return false
+		}
+		<-poll.C
+	}
+	return true
+}
