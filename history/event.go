@@ -79,6 +79,11 @@ const (
 	// last Waited nanoseconds. A stretch in which it had nothing to do with them
 	// may be left out.
 	Traffic
+	// Step is an Invoke as a step of a script begins. A Fail, then or later, says
+	// that the step could not happen, and why.
+	Step
+	// Wire is an Info with one message between a worker and a server.
+	Wire
 	// Measure spans, from Invoke to OK, the part of the trial that figures are
 	// taken from: after the warm-up, before the drain and the probe. Checks
 	// cover the whole history.
@@ -118,6 +123,7 @@ var (
 		Acquire: "acquire", Release: "release", Lost: "lost", Crash: "crash", Freeze: "freeze",
 		Fault: "fault", Steer: "steer", Election: "election", Stall: "stall", Tick: "tick",
 		Observe: "observe", Counters: "counters", Traffic: "traffic", Measure: "measure", End: "end",
+		Step: "script-step", Wire: "wire",
 	}
 	typeNames = [...]string{Invoke: "invoke", OK: "ok", Fail: "fail", Info: "info"}
 )
@@ -157,6 +163,10 @@ type Detail struct {
 	Leader *int `json:"leader,omitempty"`
 	// Traffic is on a Traffic event.
 	Traffic *Exchange `json:"traffic,omitempty"`
+	// Step is on a Step event: its place in the header's Script, counted from 1.
+	Step int `json:"script_step,omitempty"`
+	// Wire is on a Wire event.
+	Wire *Message `json:"wire,omitempty"`
 	// CPU is on the OK of Measure.
 	CPU *CPU `json:"cpu,omitempty"`
 }
@@ -232,6 +242,30 @@ type Exchange struct {
 	// anyone but the client. It is 0 if none was.
 	BrokenAt int64 `json:"broken_at,omitempty"`
 }
+
+// Message is one read on a client's link.
+type Message struct {
+	// Reply says that it came from the server.
+	Reply bool   `json:"reply,omitempty"`
+	Node  string `json:"node"`
+	// Connection numbers the client's connections from 1.
+	Connection int `json:"connection"`
+	// Name is such as EVALSHA or create, where the service can tell. It never
+	// holds an argument.
+	Name string `json:"name,omitempty"`
+	// Fate is empty for a message that is delivered now. One that is Held has a
+	// second event if it is delivered later.
+	Fate Fate `json:"fate,omitempty"`
+}
+
+// Fate is what a fault did to a message.
+type Fate string
+
+// The fates.
+const (
+	Held    Fate = "held"
+	Dropped Fate = "dropped"
+)
 
 // CPU is the processor time used while measuring, as shares of all cores.
 type CPU struct {

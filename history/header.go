@@ -33,6 +33,10 @@ type Trial struct {
 	Contends bool `json:"contends,omitempty"`
 	// TrafficNS is how often the clients' traffic is recorded, or 0 if it is not.
 	TrafficNS int64 `json:"traffic_ns,omitempty"`
+	// Script has the steps of the one script that was played, if this is such a
+	// history, and Clients then names its workers. A pass needs every step.
+	Script  []string `json:"script,omitempty"`
+	Clients []string `json:"clients,omitempty"`
 	// Faults were asked for, each as kind or kind:shape. A pass needs each to be
 	// confirmed at least once.
 	Faults []string `json:"faults,omitempty"`
