@@ -185,5 +185,24 @@ type Sweeper interface {
 	Sweep(ctx context.Context, at Endpoint, prefix string) error
 }
 
+// Saboteur is a Service that has faults of its own.
+type Saboteur interface {
+	// Faults names them: flush-scripts, compact, wrap-sequence.
+	Faults() []string
+	// Inflict applies one to our own healthy cluster, for clients whose data lies
+	// under the prefixes (lock.Config.Prefix; there may be hundreds). It returns
+	// with the cluster healthy, and says whether the effect was seen. Nothing is
+	// left to heal.
+	Inflict(ctx context.Context, c *Cluster, fault string, prefixes []string) (confirmed bool, err error)
+}
+
+// Namer is a Service that can tell what a message on a client's link is.
+type Namer interface {
+	// Name returns such as EVALSHA or create, or "". A message is one read: it may
+	// be a part of a request, several, or TLS. The name is from a fixed list and
+	// never from the wire, which may hold a password.
+	Name(message []byte, reply bool) string
+}
+
 // Addr is an IP address and a port. Nodes never need a name resolved.
 type Addr = netip.AddrPort

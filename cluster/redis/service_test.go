@@ -20,6 +20,8 @@ var _ interface {
 	cluster.Service
 	cluster.Announcer
 	cluster.Sweeper
+	cluster.Saboteur
+	cluster.Namer
 } = redis.Service{}
 
 var must = recipetest.Must

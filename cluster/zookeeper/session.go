@@ -31,6 +31,8 @@ type connectResponse struct{ Length, Protocol, TimeoutMS int32 }
 
 type closeRequest struct{ Length, Xid, Op int32 }
 
+const opClose = -11
+
 // EffectiveLease asks a server, since each clamps sessions to its own range.
 func (Service) EffectiveLease(ctx context.Context, at cluster.Endpoint, asked time.Duration) (time.Duration, error) {
 	conn, err := at.Dial(ctx)
@@ -50,7 +52,6 @@ func (Service) EffectiveLease(ctx context.Context, at cluster.Endpoint, asked ti
 		return 0, fmt.Errorf("%s granted no ZooKeeper session", at.Addr)
 	}
 	// The server hangs up once it has closed the session, which otherwise expires.
-	const opClose = -11
 	if binary.Write(conn, binary.BigEndian, closeRequest{8, 1, opClose}) == nil {
 		_, _ = io.Copy(io.Discard, conn)
 	}
