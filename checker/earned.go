@@ -15,6 +15,7 @@ type condition func(*scope) (doubts func() []string)
 var conditions = []condition{
 	needEnd,
 	needKnownGates,
+	needSteps,
 	needGrants,
 	needGrantsInTime,
 	needHandoff,

@@ -28,7 +28,7 @@ func checkJepsen(ctx context.Context, h *jepsen.History, path string, options Op
 	teller := calls.Teller{
 		History: h, Owners: judged.Owners, Printable: printable, Clock: func(ns int64) string { return clock(ns, 3) },
 	}
-	report := Report{Checks: map[string]Result{}}
+	report := Report{Model: kind.Name, Checks: map[string]Result{}}
 	for _, check := range allChecks {
 		report.Checks[check] = Result{Verdict: Skipped, Reason: "Jepsen's histories are judged by order alone"}
 	}

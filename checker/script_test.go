@@ -63,6 +63,10 @@ func script(text string) []history.Event {
 				add(history.Acquire, history.Invoke)
 			}
 			e.Token = must(strconv.ParseUint(f[3], 10, 64))
+		case "step":
+			e.Detail = &history.Detail{Step: must(strconv.Atoi(f[3]))}
+		case "missed":
+			e.Detail = &history.Detail{Step: must(strconv.Atoi(f[3])), Error: "no such message"}
 		case "stall":
 			e.Waited = int64(must(time.ParseDuration(f[3] + "ms")))
 		case "fault", "heal", "dud":
@@ -92,6 +96,7 @@ var verbs = map[string]history.Event{
 	"write": {Op: history.Acquire, Type: history.OK, Mode: history.Write}, "unwrite": {Op: history.Release, Type: history.Invoke, Mode: history.Write},
 	"ask-read": {Op: history.Acquire, Type: history.Invoke, Mode: history.Read}, "observe": {Op: history.Observe, Type: history.Info},
 	"released": {Op: history.Release, Type: history.OK}, "unreleased": {Op: history.Release, Type: history.Info},
+	"step": {Op: history.Step, Type: history.Invoke}, "missed": {Op: history.Step, Type: history.Fail},
 	"error": {Op: history.Acquire, Type: history.Info},
 	"wake":  {Op: history.Tick, Type: history.Info}, // with no ticks before it
 }

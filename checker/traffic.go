@@ -35,7 +35,7 @@ func (s *scope) serversAiled(from, to int64) bool {
 		return true
 	}
 	for d := range s.During(history.Fault, from, to) {
-		if kind := d.Fault.Kind; kind == "pause" || kind == "kill" || kind == "partition" {
+		if d.Fault.HitsServers() {
 			return true
 		}
 	}

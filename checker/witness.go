@@ -37,7 +37,7 @@ type moment struct {
 func (s *scope) witness(so story, faults []*track.Disturbance) Witness {
 	return Witness{
 		Summary: so.summary, Key: so.key.Name, StartNS: so.from, EndNS: so.to, Spans: so.spans,
-		Lines: slices.Concat(s.narrate(so.moments), so.moral, faultLines(faults, so.from)),
+		Lines: slices.Concat(s.narrate(so.moments), so.moral, s.faultLines(faults, so.from)),
 	}
 }
 
@@ -117,7 +117,7 @@ func (s *scope) faultsAround(from, to int64) []*track.Disturbance {
 	return nil
 }
 
-func faultLines(faults []*track.Disturbance, from int64) (lines []string) {
+func (s *scope) faultLines(faults []*track.Disturbance, from int64) (lines []string) {
 	if len(faults) == 0 {
 		return []string{"no fault was in force"}
 	}
@@ -130,7 +130,9 @@ func faultLines(faults []*track.Disturbance, from int64) (lines []string) {
 			label = "last fault"
 		}
 		about := []string{printable(d.Fault.Name(), nameWidth)}
-		if d.Fault.Target != "" {
+		if victim, hitsOne := d.Fault.Victim(); hitsOne && s.Trial.Client(victim) != "" {
+			about = append(about, "on", s.who(victim))
+		} else if d.Fault.Target != "" {
 			about = append(about, "on", printable(d.Fault.Target, nameWidth))
 		}
 		if d.Fault.Step != "" {

@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -59,9 +60,17 @@ func quote(key string) string {
 	return strconv.Quote(clip(key, nameWidth))
 }
 
-func (s *scope) name(worker int) string { return printable(s.source.WorkerName(worker), nameWidth) }
+func (s *scope) name(worker int) string {
+	return printable(cmp.Or(s.Trial.Client(worker), s.source.WorkerName(worker)), nameWidth)
+}
 
-func (s *scope) who(worker int) string { return "worker " + s.name(worker) }
+// who is a worker in a sentence. A script's clients go by their names alone.
+func (s *scope) who(worker int) string {
+	if s.Trial.Client(worker) != "" {
+		return s.name(worker)
+	}
+	return "worker " + s.name(worker)
+}
 
 func (s *scope) where(at track.Stamp) string {
 	if file := s.source.FileName(at.File); file != "" {

@@ -3,6 +3,7 @@ package history
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -52,7 +53,7 @@ func (d *decoder) decode(line []byte, whole bool, r *record) (event bool, err er
 	}
 	vs := &d.values
 	*r = record{Event: Event{
-		Op: ParseOp(vs[opField].text), Type: ParseType(vs[typeField].text),
+		Op: d.parseOp(vs[opField].text), Type: ParseType(vs[typeField].text),
 		Key: vs[keyField].text, Mode: ParseMode(vs[modeField].text),
 	}}
 	for _, step := range []func(*decoder, *record) error{
@@ -63,6 +64,13 @@ func (d *decoder) decode(line []byte, whole bool, r *record) (event bool, err er
 		}
 	}
 	return true, nil
+}
+
+func (d *decoder) parseOp(name string) Op {
+	if d.trial {
+		return Op(lookup(opNames[:], name))
+	}
+	return ParseOp(name)
 }
 
 // checkValues leaves alone the fields that an event has no use for, since the
@@ -84,7 +92,8 @@ func (d *decoder) checkValues(r *record) error {
 
 func (d *decoder) setKind(r *record) error {
 	if r.Op == 0 {
-		return d.notOneOf(opField, opNames[1:])
+		unknown := func(name string) bool { return d.parseOp(name) == 0 }
+		return d.notOneOf(opField, slices.DeleteFunc(slices.Clone(opNames[:]), unknown))
 	}
 	if d.values[typeField].text == "" && (r.Op == Lost || r.Op == Crash || r.Op == Observe) {
 		r.Type = Info
@@ -154,20 +163,33 @@ func (d *decoder) setDetail(r *record) error {
 	if r.Op > Freeze {
 		err := errors.Join(
 			object(d, faultField, &detail.Fault), object(d, countersField, &detail.Counters), object(d, cpuField, &detail.CPU))
-		if r.Op == Traffic {
+		switch r.Op {
+		case Traffic:
 			err = errors.Join(err, object(d, trafficField, &detail.Traffic))
+		case Wire:
+			err = errors.Join(err, object(d, wireField, &detail.Wire))
+		case Step:
+			err = errors.Join(err, d.stepNumber(&detail.Step))
 		}
 		if err != nil {
 			return err
 		}
 	}
 	switch traffic := detail.Traffic; {
-	case r.Op == Fault && detail.Fault == nil, r.Op == Traffic && traffic == nil:
+	case r.Op == Fault && detail.Fault == nil, r.Op == Traffic && traffic == nil, r.Op == Wire && detail.Wire == nil:
 		return fmt.Errorf("%s needs a %q object", r.Op, r.Op)
 	case traffic != nil && min(traffic.Requests, traffic.Replies, traffic.SlowestNS) < 0:
 		return errors.New(`"traffic" has a negative number`)
 	case detail != Detail{}:
 		r.Detail = new(detail)
+	}
+	return nil
+}
+
+func (d *decoder) stepNumber(target *int) (err error) {
+	v := d.values[stepField]
+	if *target, err = strconv.Atoi(v.text); err != nil || *target < 1 || v.conflicts {
+		return fmt.Errorf("%s needs one %s, a whole number from 1", Step, d.label(stepField))
 	}
 	return nil
 }
@@ -217,5 +239,5 @@ func splitWorker(text string) (number int, name string) {
 }
 
 func (r *record) lacksWorker() bool {
-	return r.Worker == NoWorker && r.name == "" && (r.Op <= Freeze || r.Op == Traffic)
+	return r.Worker == NoWorker && r.name == "" && (r.Op <= Freeze || r.Op == Traffic || r.Op == Wire)
 }

@@ -26,7 +26,7 @@ func (d Dialect) Validate() error {
 // field is one of the fields of an event.
 type field uint8
 
-// The fields. Those from faultField on are objects, and cannot be renamed.
+// The fields. Those from faultField on are the harness's, and cannot be renamed.
 const (
 	timeField field = iota + 1
 	workerField
@@ -41,6 +41,8 @@ const (
 	faultField
 	countersField
 	trafficField
+	stepField
+	wireField
 	cpuField
 )
 
@@ -48,6 +50,7 @@ var fieldNames = [...]string{
 	timeField: "time", workerField: "worker", opField: "op", typeField: "type", keyField: "key", tokenField: "token",
 	modeField: "mode", leaderField: "leader", errorField: "error", waitedField: "waited",
 	faultField: "fault", countersField: "counters", trafficField: "traffic", cpuField: "cpu",
+	stepField: "script_step", wireField: "wire",
 }
 
 // grammar is a Dialect made ready for reading. Paths are in lower case.

@@ -140,8 +140,14 @@ func (m Mode) String() string { return modeNames[m] }
 // ParseMode returns the mode with this name in any letter case, or 0.
 func ParseMode(name string) Mode { return Mode(lookup(modeNames[:], name)) }
 
-// ParseOp returns the operation with this name in any letter case, or 0.
-func ParseOp(name string) Op { return Op(lookup(opNames[:], name)) }
+// ParseOp returns the operation with this name in any letter case, or 0. It leaves
+// out Step and Wire: only trials record those, and a log may use their names.
+func ParseOp(name string) Op {
+	if op := Op(lookup(opNames[:], name)); op != Step && op != Wire {
+		return op
+	}
+	return 0
+}
 
 // ParseType returns the type with this name in any letter case, or 0.
 func ParseType(name string) Type { return Type(lookup(typeNames[:], name)) }
@@ -200,10 +206,26 @@ func (f *FaultDetail) Answers(asked string) bool { return asked == f.Kind || ask
 // IsFreeze reports whether this is the fault that a Freeze event tells of.
 func (f *FaultDetail) IsFreeze() bool { return f.Kind == "pause-client" }
 
+// HitsServers reports whether this fault hit servers, and not clients or their links.
+func (f *FaultDetail) HitsServers() bool {
+	return slices.ContainsFunc(serverFaults, f.Answers)
+}
+
+var serverFaults = []string{
+	"pause", "kill", "partition", "clock:server", "delay:servers", "flush-scripts", "compact", "wrap-sequence",
+}
+
+// Victim returns the worker that this fault hit, if it hit one alone.
+func (f *FaultDetail) Victim() (worker int, hitsOne bool) {
+	number, hitsOne := strings.CutPrefix(f.Target, "worker ")
+	worker, err := strconv.Atoi(number)
+	return worker, hitsOne && err == nil
+}
+
 // Spares reports whether this fault hit one worker alone, and not this one.
 func (f *FaultDetail) Spares(worker int) bool {
-	victim, hitsOne := strings.CutPrefix(f.Target, "worker ")
-	return hitsOne && victim != strconv.Itoa(worker)
+	victim, hitsOne := f.Victim()
+	return hitsOne && victim != worker
 }
 
 // Phase is a part of a worker's cycle that a fault can hit.

@@ -52,6 +52,14 @@ type Trial struct {
 	Setup    Setup    `json:"setup"`
 }
 
+// Client returns the name that a script has for a worker, or nothing. The trial may be nil.
+func (t *Trial) Client(worker int) string {
+	if t == nil || worker < 0 || worker >= len(t.Clients) {
+		return ""
+	}
+	return t.Clients[worker]
+}
+
 // Load describes what the workers did.
 type Load struct {
 	Keys int `json:"keys"`

@@ -2,12 +2,32 @@ package history
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
 )
+
+// Save writes a whole history to a file that must not exist, compressed if the path
+// ends in .zst. The first event is on line 2, as a Recorder would number it.
+func Save(path string, header Header, events []Event) error {
+	w, err := create(path, header)
+	if err != nil {
+		return fmt.Errorf("save the history: %w", err)
+	}
+	for batch := range slices.Chunk(events, batchEvents) {
+		if err = w.write(batch); err != nil {
+			break
+		}
+	}
+	if err = errors.Join(err, w.close()); err != nil {
+		return fmt.Errorf("save the history: %w", err)
+	}
+	return nil
+}
 
 // writer appends lines to a new file.
 type writer struct {

@@ -170,7 +170,7 @@ func (t *Tracker) onTrialEvent(e *history.Event) {
 		t.steer(e.Type == history.Invoke)
 	case history.Election:
 		t.instant(&Disturbance{Op: history.Election, Worker: history.NoWorker})
-	case history.Measure, history.Counters, history.Traffic:
+	case history.Measure, history.Counters, history.Traffic, history.Step:
 		t.hooks.noted.call(e)
 	case history.End:
 		if t.Ending == nil || e.Type != history.OK {

@@ -25,7 +25,7 @@ type Watcher struct {
 	// Disturbed is a disturbance beginning, and Calmed one ending. One that is
 	// recorded as a single event is shown only to Disturbed, and has ended.
 	Disturbed, Calmed func(*Disturbance)
-	// Noted is a Measure, Counters or Traffic event, which need no pairing.
+	// Noted is a Measure, Counters, Traffic or Step event, which need no pairing.
 	Noted func(*history.Event)
 	// Ticked comes before an event, at most ten times in a second of the history.
 	Ticked func(Stamp)
