@@ -1,0 +1,160 @@
+package script
+
+import (
+	"slices"
+	"strings"
+)
+
+// A form is one way to write a step: who takes it, its verb, and the words that follow.
+type form struct {
+	who   []Actor
+	verb  Verb
+	words []*slot
+}
+
+// anyClient stands for every named client in the grammar.
+const anyClient Actor = "C"
+
+var (
+	nobody  = []Actor{""}
+	client  = []Actor{anyClient}
+	crowd   = []Actor{Crowd}
+	servers = []Actor{Servers}
+	oneNode = []Actor{Leader, Follower, Minority}
+	nodes   = []Actor{Leader, Follower, Minority, Majority}
+)
+
+// grammar has every form of a step. Parsing, printing and their errors all read it.
+var grammar = []form{
+	{nobody, Wait, then(length)},
+	{nobody, Wait, then(event)},
+
+	{client, Acquire, nil},
+	{client, Acquire, then(key)},
+	{client, Release, nil},
+	{client, Cancel, nil},
+	{client, Cancel, then(message)},
+	{client, Cancel, then(message, nth)},
+	{client, Hold, then(length)},
+
+	{client, Freeze, nil},
+	{client, Thaw, nil},
+	{client, Kill, nil},
+	{client, Clock, then(offset)},
+
+	{client, Cut, nil},
+	{client, Cut, then(stream)},
+	{client, Strand, nil},
+	{client, Reset, nil},
+	{client, Drop, then(message)},
+	{client, Drop, then(message, nth)},
+	{client, Stall, then(message)},
+	{client, Stall, then(message, nth)},
+	{client, Blackhole, then(message)},
+	{client, Blackhole, then(message, nth)},
+	{client, Slow, then(length)},
+	{client, Slow, then(message, nth, length)},
+	{client, Deliver, nil},
+	{client, Heal, nil},
+
+	{crowd, Acquire, nil},
+	{crowd, Acquire, then(key)},
+	{crowd, Hammer, nil},
+	{crowd, Release, nil},
+	{crowd, Slow, then(length)},
+
+	{nodes, Pause, nil},
+	{nodes, Kill, nil},
+	{nodes, Partition, nil},
+	{[]Actor{Leader, Minority}, Partition, then(direction)},
+	{oneNode, Clock, then(offset)},
+
+	{servers, Bridge, nil},
+	{servers, Slow, then(length)},
+	{servers, FlushScripts, nil},
+	{servers, Compact, nil},
+	{servers, WrapSequence, nil},
+	{servers, Heal, nil},
+}
+
+func then(words ...*slot) []*slot { return words }
+
+// isFor says whether the actor may take a step of this form.
+func (f form) isFor(who Actor) bool {
+	if who.IsClient() {
+		who = anyClient
+	}
+	return slices.Contains(f.who, who)
+}
+
+// formsOf lists the ways in which an actor may use a verb.
+func formsOf(who Actor, verb Verb) []form {
+	var forms []form
+	for _, f := range grammar {
+		if f.verb == verb && f.isFor(who) {
+			forms = append(forms, f)
+		}
+	}
+	return forms
+}
+
+// verbsOf lists what an actor may do.
+func verbsOf(who Actor) []string {
+	var verbs []string
+	for _, f := range grammar {
+		if f.isFor(who) {
+			verbs = append(verbs, string(f.verb))
+		}
+	}
+	return slices.Compact(verbs)
+}
+
+// actorsOf lists who may use one of the verbs that match.
+func actorsOf(match func(Verb) bool) []string {
+	var actors []string
+	for _, f := range grammar {
+		for _, who := range f.who {
+			if match(f.verb) && who != "" && !slices.Contains(actors, string(who)) {
+				actors = append(actors, string(who))
+			}
+		}
+	}
+	return actors
+}
+
+// spell writes a step of this form, with what show gives for each of its words.
+func (f form) spell(who Actor, show func(*slot) string) string {
+	words := []string{string(who), string(f.verb)}
+	for _, word := range f.words {
+		words = append(words, show(word))
+	}
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
+}
+
+// String is the step as a line, which ParseStep reads back if the step is valid.
+func (s Step) String() string {
+	show := func(word *slot) string { return word.write(s) }
+	// What fits no form is shown with all of its fields, for the error that it will cause.
+	whole := form{verb: s.Verb, words: then(key, message, nth, length, event)}
+	filled := 0
+	for _, word := range whole.words {
+		if show(word) != "" {
+			filled++
+		}
+	}
+	for _, f := range formsOf(s.Who, s.Verb) {
+		if len(f.words) == filled && !slices.ContainsFunc(f.words, func(word *slot) bool { return show(word) == "" }) {
+			return f.spell(s.Who, show)
+		}
+	}
+	return whole.spell(s.Who, show)
+}
+
+// Lines is the script as Parse takes it.
+func (s Script) Lines() []string {
+	lines := make([]string, len(s.Steps))
+	for i, step := range s.Steps {
+		lines[i] = step.String()
+	}
+	return lines
+}
