@@ -170,7 +170,7 @@ type Detail struct {
 	// Traffic is on a Traffic event.
 	Traffic *Exchange `json:"traffic,omitempty"`
 	// Step is on a Step event: its place in the header's Script, counted from 1.
-	Step int `json:"script_step,omitempty"`
+	Step int `json:"script_step,omitzero"`
 	// Wire is on a Wire event.
 	Wire *Message `json:"wire,omitempty"`
 	// CPU is on the OK of Measure.
@@ -268,7 +268,7 @@ type Exchange struct {
 // Message is one read on a client's link.
 type Message struct {
 	// Reply says that it came from the server.
-	Reply bool   `json:"reply,omitempty"`
+	Reply bool   `json:"reply,omitzero"`
 	Node  string `json:"node"`
 	// Connection numbers the client's connections from 1.
 	Connection int `json:"connection"`
