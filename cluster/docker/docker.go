@@ -161,6 +161,14 @@ func (n *nodes) Restart(ctx context.Context, node int) error {
 	return nil
 }
 
+func (n *nodes) Slow(context.Context, time.Duration) (bool, error) {
+	return false, fmt.Errorf("slow the links between containers: %w", errors.ErrUnsupported)
+}
+
+func (n *nodes) SetClock(context.Context, int, time.Duration) error {
+	return fmt.Errorf("set the clock of a container: %w", errors.ErrUnsupported)
+}
+
 func (n *nodes) Died() <-chan error { return n.died }
 
 func (n *nodes) Close() error {

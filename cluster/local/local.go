@@ -6,7 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"syscall"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,7 +30,7 @@ type nodes struct {
 	listen    []map[string]cluster.Addr
 	peers     []map[string]cluster.Addr
 	processes []*process
-	mesh      *mesh // nil unless partitionable
+	mesh      *mesh // nil unless the options are Linked
 	died      chan error
 }
 
@@ -56,8 +56,8 @@ func (Runtime) Start(ctx context.Context, service cluster.Service, topology clus
 	for _, node := range topology.Nodes {
 		n.processes = append(n.processes, &process{node: node, dir: filepath.Join(n.dir, node.Name), log: options.LogFile(node), died: n.died})
 	}
-	if options.Partitionable {
-		n.mesh = newMesh(service, n.processes)
+	if options.Linked() {
+		n.mesh = newMesh(service, n.processes, options.Latency)
 	}
 	if err := n.assignAddresses(); err != nil {
 		return nil, err
@@ -103,26 +103,33 @@ func (n *nodes) Announced(node int) cluster.Addr {
 	return n.peers[node][n.topology.Nodes[node].Ports[0]]
 }
 
-func (n *nodes) Pause(_ context.Context, node int) error {
-	return n.processes[node].signal(syscall.SIGSTOP)
-}
+func (n *nodes) Pause(ctx context.Context, node int) error { return n.processes[node].pause(ctx) }
 
-func (n *nodes) Resume(_ context.Context, node int) error {
-	return n.processes[node].signal(syscall.SIGCONT)
-}
+func (n *nodes) Resume(_ context.Context, node int) error { return n.processes[node].resume() }
 
-func (n *nodes) Kill(_ context.Context, node int) error { return n.processes[node].kill() }
+func (n *nodes) Kill(ctx context.Context, node int) error { return n.processes[node].kill(ctx) }
 
 func (n *nodes) Restart(_ context.Context, node int) error { return n.processes[node].start() }
 
 func (n *nodes) Partition(_ context.Context, edges []cluster.Edge) error {
 	if n.mesh == nil {
-		return errors.New("the cluster was not started as partitionable")
+		return cluster.ErrNotPartitionable
 	}
 	return n.mesh.partition(edges)
 }
 
 func (n *nodes) Heal(context.Context) (bool, error) { return n.mesh != nil && n.mesh.heal(), nil }
+
+func (n *nodes) Slow(_ context.Context, delay time.Duration) (bool, error) {
+	if n.mesh == nil {
+		return false, cluster.ErrNotPartitionable
+	}
+	return n.mesh.slow(delay), nil
+}
+
+func (n *nodes) SetClock(ctx context.Context, node int, offset time.Duration) error {
+	return n.processes[node].setClock(ctx, offset)
+}
 
 func (n *nodes) Died() <-chan error { return n.died }
 

@@ -27,25 +27,31 @@ type mesh struct {
 	// blocked says that the cut has met a connection between its nodes. One from
 	// an unknown sender confirms nothing.
 	blocked atomic.Bool
+	// delay is what slow has added to the link's, and delayed says that it has met traffic.
+	delay   atomic.Int64
+	delayed atomic.Bool
 
 	mu     sync.Mutex
 	fronts map[cluster.Addr]cluster.Addr
 }
 
-func newMesh(service cluster.Service, processes []*process) *mesh {
-	return &mesh{link: link.New(), service: service, processes: processes, fronts: map[cluster.Addr]cluster.Addr{}}
+func newMesh(service cluster.Service, processes []*process, latency time.Duration) *mesh {
+	m := &mesh{link: link.New(), service: service, processes: processes, fronts: map[cluster.Addr]cluster.Addr{}}
+	m.link.AddDelay(latency)
+	return m
 }
 
 // front puts a proxy before one port of a node.
 func (m *mesh) front(node int, port string, bound cluster.Addr) (cluster.Addr, error) {
 	// A new leader may open a port only after its followers have dialled it.
 	route := link.Route{ID: node, Upstream: bound.String(), Patience: 500 * time.Millisecond}
+	route.FilterRequests, route.FilterReplies = m.watch, m.watch
 	if introducer, ok := m.service.(cluster.Introducer); ok {
 		route.FilterRequests = func(requests io.Reader) io.Reader {
 			m.mu.Lock()
 			fronts := maps.Clone(m.fronts)
 			m.mu.Unlock()
-			return introducer.Reintroduce(port, requests, fronts)
+			return m.watch(introducer.Reintroduce(port, requests, fronts))
 		}
 	}
 	front, err := m.link.Listen(route)
@@ -88,6 +94,25 @@ func (m *mesh) heal() (blocked bool) {
 	}
 	m.cut.Heal()
 	return m.cut.Held() && m.blocked.Load()
+}
+
+func (m *mesh) slow(delay time.Duration) (delayed bool) {
+	before := time.Duration(m.delay.Swap(int64(delay)))
+	m.link.AddDelay(delay - before)
+	return m.delayed.Swap(false) && before > 0
+}
+
+// watch notes a stream's messages as they enter the link. The link counts them as
+// they leave, which a long delay puts off until it has been replaced.
+func (m *mesh) watch(stream io.Reader) io.Reader { return io.TeeReader(stream, arrivals{m}) }
+
+type arrivals struct{ mesh *mesh }
+
+func (a arrivals) Write(message []byte) (int, error) {
+	if a.mesh.delay.Load() > 0 {
+		a.mesh.delayed.Store(true)
+	}
+	return len(message), nil
 }
 
 const unknown = -1

@@ -34,6 +34,7 @@ type process struct {
 type incarnation struct {
 	process *os.Process
 	doomed  atomic.Bool // its end has been asked for
+	paused  atomic.Bool
 	ended   chan struct{}
 	err     error // set before ended closes
 }
@@ -137,21 +138,38 @@ func (p *process) alive() *incarnation {
 	}
 }
 
-func (p *process) signal(signal syscall.Signal) error {
+func (p *process) notRunning() error { return fmt.Errorf("server %s is not running", p.node.Name) }
+
+func (p *process) pause(ctx context.Context) error {
 	run := p.alive()
 	if run == nil {
-		return fmt.Errorf("server %s is not running", p.node.Name)
+		return p.notRunning()
 	}
-	return child.SignalTree(run.process.Pid, signal)
+	run.paused.Store(true)
+	_, err := child.StopTree(ctx, run.process.Pid)
+	return err
 }
 
-func (p *process) kill() error {
+func (p *process) resume() error {
+	run := p.alive()
+	if run == nil {
+		return p.notRunning()
+	}
+	run.paused.Store(false)
+	return child.SignalTree(run.process.Pid, syscall.SIGCONT)
+}
+
+func (p *process) setClock(context.Context, time.Duration) error {
+	return fmt.Errorf("set the clock of %s: %w", p.node.Name, errors.ErrUnsupported)
+}
+
+func (p *process) kill(ctx context.Context) error {
 	run := p.alive()
 	if run == nil {
 		return nil
 	}
 	run.doomed.Store(true)
-	if err := child.SignalTree(run.process.Pid, syscall.SIGKILL); err != nil {
+	if err := child.KillTree(ctx, run.process.Pid); err != nil {
 		return err
 	}
 	<-run.ended
@@ -162,12 +180,12 @@ func (p *process) kill() error {
 func (p *process) stop() error {
 	if run := p.alive(); run != nil && p.launch.Quit != nil {
 		run.doomed.Store(true)
-		if errors.Join(p.signal(syscall.SIGCONT), run.process.Signal(p.launch.Quit)) == nil {
+		if errors.Join(p.resume(), run.process.Signal(p.launch.Quit)) == nil {
 			select {
 			case <-run.ended:
 			case <-time.After(2 * time.Second):
 			}
 		}
 	}
-	return p.kill()
+	return p.kill(context.Background())
 }
