@@ -62,6 +62,10 @@ type Nodes interface {
 	// node stays paused. Where it cannot work, the error wraps errors.ErrUnsupported.
 	SetClock(ctx context.Context, node int, offset time.Duration) error
 
+	// Exec runs a command beside a running node, in its folder and as its user, with
+	// the server's process id in $SERVER_PID. An error quotes the command's output.
+	Exec(ctx context.Context, node int, command []string) error
+
 	// Died yields an error when a node ends without having been killed.
 	Died() <-chan error
 	// Close ends the nodes, frozen or not, and removes all but their logs.

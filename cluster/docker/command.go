@@ -41,7 +41,11 @@ func runOnce(ctx context.Context, engine *client.Client, image string, command [
 
 // runInside returns the output of a command that root runs in a running container.
 func runInside(ctx context.Context, engine *client.Client, id string, command []string) ([]byte, error) {
-	options := client.ExecCreateOptions{User: "0", Cmd: command, AttachStdout: true, AttachStderr: true}
+	return execute(ctx, engine, id, client.ExecCreateOptions{User: "0", Cmd: command})
+}
+
+func execute(ctx context.Context, engine *client.Client, id string, options client.ExecCreateOptions) ([]byte, error) {
+	options.AttachStdout, options.AttachStderr = true, true
 	created, err := engine.ExecCreate(ctx, id, options)
 	if err != nil {
 		return nil, err
