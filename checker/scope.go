@@ -61,7 +61,8 @@ func (s *scope) admits(holds []*track.Hold, next model.Claim) bool {
 func (s *scope) leastLead() int64 {
 	lead := int64(25*time.Millisecond) + s.skew
 	if s.Trial != nil {
-		lead += 2 * s.Trial.Load.LatencyNS
+		// A write through a follower crosses between servers four times.
+		lead += 2*s.Trial.Load.LatencyNS + 4*s.Trial.Load.ServerLatencyNS
 	}
 	return lead
 }

@@ -77,6 +77,8 @@ type Load struct {
 	BackoffNS int64 `json:"backoff_ns"`
 	// LatencyNS is the delay added to each direction of the client links.
 	LatencyNS int64 `json:"latency_ns,omitempty"`
+	// ServerLatencyNS is the delay added to each direction of the links between servers.
+	ServerLatencyNS int64 `json:"server_latency_ns,omitempty"`
 }
 
 // Setup describes the servers and the machine, without which figures cannot

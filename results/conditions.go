@@ -37,6 +37,7 @@ func (t *Trial) Conditions() []Condition {
 		{"timeout", ifSet(time.Duration(t.Load.TimeoutNS)), true},
 		{"back-off", ifSet(time.Duration(t.Load.BackoffNS)), true},
 		{"link latency", ifSet(time.Duration(t.Load.LatencyNS)), true},
+		{"latency between servers", ifSet(time.Duration(t.Load.ServerLatencyNS)), true},
 		{"duration", ifSet(time.Duration(t.Load.DurationNS)), false},
 		{"warm-up", ifSet(time.Duration(t.Load.WarmupNS)), true},
 		{"lease", ifSet(time.Duration(t.LeaseNS)), false},

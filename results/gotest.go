@@ -11,7 +11,7 @@ var fields = map[string]string{
 	"workers": "Workers", "keys": "Keys", "key-choice": "KeyChoice", "hold": "Hold", "think": "Think", "rate": "Rate",
 	"timeout": "Timeout", "lease": "Lease", "duration": "Duration", "warmup": "Warmup", "repeat": "Repeat",
 	"nemesis": "Nemesis", "latency": "Latency", "seed": "Seed", "fail-fast": "FailFast", "require": "Require", "allow": "Allow",
-	"runtime": "Runtime", "nodes": "Nodes", "image": "Image", "connect": "Connect",
+	"server-latency": "ServerLatency", "runtime": "Runtime", "nodes": "Nodes", "image": "Image", "connect": "Connect",
 	"tls": "TLS", "tls-ca": "TLS.CA", "tls-cert": "TLS.Cert", "tls-key": "TLS.Key",
 	"recipe": "Recipes", "driver": "Drivers", "variant": "Variants", "backend": "Backend",
 }

@@ -34,6 +34,7 @@ func (s *Scenario) Flags() *pflag.FlagSet {
 
 	f.StringSliceVar(&s.Nemesis, "nemesis", s.Nemesis, "`faults` as kind[:target], from bench list; or all, or all,-kill")
 	f.DurationVar(&s.Latency, "latency", s.Latency, "steady delay each way between clients and servers")
+	f.DurationVar(&s.ServerLatency, "server-latency", s.ServerLatency, "steady delay each way between servers")
 	f.Int64Var(&s.Seed, "seed", s.Seed, "seed of the plan of faults")
 	f.Lookup("seed").DefValue = "random"
 	f.BoolVar(&s.FailFast, "fail-fast", s.FailFast, "end the run at the first violation")

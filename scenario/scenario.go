@@ -22,6 +22,8 @@ const (
 	MaxKeys    = 1_000_000
 	MaxTrials  = 10_000
 	MaxTime    = 30 * 24 * time.Hour
+	// MaxServerLatency leaves the servers that bench starts the time to elect a leader.
+	MaxServerLatency = 100 * time.Millisecond
 	// MinLease is the shortest that a harness with millisecond timers can judge.
 	MinLease = 100 * time.Millisecond
 )
@@ -58,6 +60,7 @@ type Scenario struct {
 
 	Nemesis        []string
 	Latency        time.Duration
+	ServerLatency  time.Duration
 	Seed           int64
 	FailFast       bool
 	Require, Allow []string
@@ -122,6 +125,9 @@ func (s *Scenario) Normalize() error {
 		within("latency", s.Latency, 0, s.Lease),
 		unless(s.Timeout == 0 || s.Timeout > 2*s.Latency,
 			fmt.Sprintf("--timeout %v leaves no acquire the time for one round trip with --latency %v each way", s.Timeout, s.Latency)),
+		within("server-latency", s.ServerLatency, 0, MaxServerLatency),
+		unless(s.ServerLatency == 0 || len(s.Connect) == 0,
+			"--server-latency cannot apply with --connect: the links between your own servers are never touched"),
 		unless(s.Rate == 0 || s.Rate >= 0.001 && !math.IsInf(s.Rate, 1), "--rate is a number of requests a second, from 0.001 up"),
 		unless(s.Rate == 0 || s.Think == workload.Span{}, "--think has no meaning with --rate, which sets when requests fall due"),
 		unless(s.KeyChoice == "uniform" || s.KeyChoice == "zipf", fmt.Sprintf("--key-choice is uniform or zipf, not %q", s.KeyChoice)),

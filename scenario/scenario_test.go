@@ -79,23 +79,25 @@ func TestAFlagWinsOverTheFile(t *testing.T) {
 
 func TestBadInputNamesCauseAndPlace(t *testing.T) {
 	for text, want := range map[string]string{
-		"seed: 1\nworkrs: 8":               `line 2: unknown key "workrs"; the nearest is "workers"`,
-		"duration: 10":                     "line 1: duration: it takes one time with its unit",
-		"seed: 1\nSeed: 2":                 "line 2: seed is already set on line 1",
-		"nemesis:\n  pause: 1":             "line 1: nemesis: it needs a plain value",
-		"nemesis:":                         "line 1: nemesis: it needs a plain value",
-		"seed: 1\n---\nnemesis: all":       "one YAML document",
-		"- zk":                             "line 1: a scenario is made of",
-		"nemesis: pause,":                  `unknown fault ""`,
-		"allow: &a [fencing]\nrequire: *a": "both required and allowed",
-		"# nothing":                        "empty",
-		"workers: 100000":                  "from 1 to 16384",
-		"workers: [8, 8]":                  "twice",
-		"rate: .nan":                       "line 1: rate",
-		"rate: NaN":                        "--rate",
-		"allow: everything":                "everything",
-		"variant: ../x=true":               "NAME='COMMAND'",
-		strings.Repeat("#", 1<<20) + "\n":  "at most",
+		"seed: 1\nworkrs: 8":                `line 2: unknown key "workrs"; the nearest is "workers"`,
+		"duration: 10":                      "line 1: duration: it takes one time with its unit",
+		"seed: 1\nSeed: 2":                  "line 2: seed is already set on line 1",
+		"nemesis:\n  pause: 1":              "line 1: nemesis: it needs a plain value",
+		"nemesis:":                          "line 1: nemesis: it needs a plain value",
+		"seed: 1\n---\nnemesis: all":        "one YAML document",
+		"- zk":                              "line 1: a scenario is made of",
+		"nemesis: pause,":                   `unknown fault ""`,
+		"allow: &a [fencing]\nrequire: *a":  "both required and allowed",
+		"# nothing":                         "empty",
+		"workers: 100000":                   "from 1 to 16384",
+		"workers: [8, 8]":                   "twice",
+		"server-latency: 1s":                "from 0s to 100ms",
+		"server-latency: 1ms\nconnect: a:1": "cannot apply with --connect",
+		"rate: .nan":                        "line 1: rate",
+		"rate: NaN":                         "--rate",
+		"allow: everything":                 "everything",
+		"variant: ../x=true":                "NAME='COMMAND'",
+		strings.Repeat("#", 1<<20) + "\n":   "at most",
 	} {
 		if _, err := read(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %q", text, err, want)
@@ -105,7 +107,7 @@ func TestBadInputNamesCauseAndPlace(t *testing.T) {
 
 func TestTheSavedFileAndTheCommandRepeatTheScenario(t *testing.T) {
 	want := mustRead(t, "", "--driver", `python3 "my lock.py" # a, b: c`, "--driver=true", "--backend=redis", "--hold=0",
-		"--nemesis=all,-kill", "--warmup=0", "--rate=2.5", "--keys=9", "--key-choice=zipf", "--fail-fast")
+		"--nemesis=all,-kill", "--warmup=0", "--rate=2.5", "--keys=9", "--key-choice=zipf", "--fail-fast", "--server-latency=1ms")
 	saved, err := want.YAML()
 	if err != nil {
 		t.Fatal(err)

@@ -90,6 +90,8 @@ func TestRuns(t *testing.T) {
 		{"other workers", steady, nil, func(t *results.Trial) { t.Workers = 64 }, checker.Inconclusive, "a with 8 workers is missing from after"},
 		{"violation in a new trial", steady, nil, func(t *results.Trial) { t.Workers = 64; violate(t) }, checker.Fail, "a with 64 workers is missing from before"},
 		{"other workload", steady, nil, func(t *results.Trial) { t.Load.Hold = "0s" }, checker.Inconclusive, "differ in hold: none, then 0s"},
+		{"other links", steady, nil, func(t *results.Trial) { t.Load.ServerLatencyNS = 1e6 },
+			checker.Inconclusive, "differ in latency between servers: none, then 1ms"},
 		{"other timing", steady, nil, func(t *results.Trial) { t.Setup.Method++ }, checker.Inconclusive, "differ in revision"},
 		{"other server", steady, nil, func(t *results.Trial) { t.Setup.Settings = map[string]string{"sync": "no"} }, checker.Pass, "differ in server setting sync"},
 	} {
