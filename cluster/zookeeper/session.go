@@ -70,6 +70,13 @@ func noSession(addr string, err error) error {
 
 // Sweep deletes the tree at /prefix, below the chroot.
 func (Service) Sweep(ctx context.Context, at cluster.Endpoint, prefix string) error {
+	return connected(ctx, at, func(conn *zk.Conn) error {
+		return deleteTree(conn, path.Join("/", at.Access.Database, prefix))
+	})
+}
+
+// connected gives use a session on one node.
+func connected(ctx context.Context, at cluster.Endpoint, use func(*zk.Conn) error) error {
 	conn, _, err := zk.Connect([]string{at.Addr}, 10*time.Second, zk.WithLogger(silent{}),
 		zk.WithDialer(func(string, string, time.Duration) (net.Conn, error) { return at.Dial(ctx) }))
 	if err != nil {
@@ -82,7 +89,7 @@ func (Service) Sweep(ctx context.Context, at cluster.Endpoint, prefix string) er
 			return err
 		}
 	}
-	return deleteTree(conn, path.Join("/", at.Access.Database, prefix))
+	return use(conn)
 }
 
 func deleteTree(conn *zk.Conn, root string) error {

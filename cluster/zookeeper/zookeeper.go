@@ -139,10 +139,12 @@ func (Service) Launch(at cluster.Placement) (cluster.Launch, error) {
 		Files: map[string]string{
 			"zoo.cfg": config.String(), "data/myid": strconv.Itoa(at.Index + 1),
 			"logback.xml": logback, "log4j.properties": log4j,
+			"Wrap.java": wrapSource, "wrap.sh": wrapScript(at.Programs),
 		},
 		Command: java(at.Programs,
 			"-Djava.net.preferIPv4Stack=true", "-Dzookeeper.jmx.log4j.disable=true", "-Dorg.slf4j.simpleLogger.showDateTime=true",
 			"-Dlogback.configurationFile=logback.xml", "-Dlog4j.configuration=file:log4j.properties",
+			"-XX:+EnableDynamicAgentLoading", // for Wrap.java
 			"org.apache.zookeeper.server.quorum.QuorumPeerMain", "./zoo.cfg"),
 	}, nil
 }
