@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"slices"
 	"syscall"
 	"time"
 
-	"github.com/shirou/gopsutil/v4/process"
+	"lockbench/internal/child"
 )
+
+var errOutOfReach = errors.New("signals do not reach the process that serves the lock: " +
+	"it runs behind ssh, docker exec or the like, or its pongs give no pid")
 
 // Local reports whether signals reach the process that serves the lock. They
 // do not behind ssh or docker exec, nor if the driver's pongs give no pid.
@@ -20,57 +21,51 @@ func (p *Process) Local() bool { return p.pid != 0 }
 // once the system shows it stopped. Calls wait until Thaw. After an error the
 // driver is running.
 func (p *Process) Freeze(ctx context.Context) error {
-	if !p.Local() {
-		return errors.New("freeze the driver: signals do not reach the process that serves the lock")
-	}
 	p.mu.Lock()
-	p.frozen = true
-	err := p.signal(syscall.SIGSTOP)
+	p.frozen = p.Local()
 	p.mu.Unlock()
-	if err == nil {
-		err = p.awaitStop(ctx)
-	}
-	if err != nil {
+	if err := p.whileStopped(ctx, func() error { return nil }); err != nil {
 		return errors.Join(fmt.Errorf("freeze the driver: %w", err), p.Thaw())
 	}
 	return nil
 }
 
-func (p *Process) awaitStop(ctx context.Context) error {
-	for {
-		if done, err := stopped(ctx, int32(p.pid)); err != nil || done {
-			return err
-		}
-		select {
-		case <-time.After(200 * time.Microsecond):
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-p.done:
-			return p.ended()
-		}
+// whileStopped stops the driver and acts, with p.mu held. Then it lets the driver
+// run, unless that is frozen. A Thaw meanwhile takes effect only then.
+func (p *Process) whileStopped(ctx context.Context, act func() error) error {
+	if !p.Local() {
+		return errOutOfReach
 	}
+	p.mu.Lock()
+	p.stops++
+	err := p.signal(syscall.SIGSTOP)
+	p.mu.Unlock()
+	if err == nil {
+		err = child.AwaitStop(ctx, p.pid)
+	}
+	p.mu.Lock()
+	if err == nil && p.gone {
+		err = ErrStopped // its number may be another's by now
+	}
+	if err == nil {
+		err = act()
+	}
+	p.stops--
+	p.stoppedUntil = time.Now()
+	err = errors.Join(err, p.resume())
+	p.mu.Unlock()
+	return p.orEnded(err)
 }
 
-// stopped looks at every thread, where the system lists them. Until the last has
-// stopped, the lock may still act, and the kernel would not wake the process if
-// the harness died.
-func stopped(ctx context.Context, pid int32) (bool, error) {
-	serving := &process.Process{Pid: pid}
-	status, err := serving.StatusWithContext(ctx)
-	if err != nil || !slices.Contains(status, process.Stop) {
-		return false, err
+// orEnded replaces an error that only comes of the driver's having been killed.
+func (p *Process) orEnded(err error) error {
+	p.mu.Lock()
+	ending := p.killed || p.gone
+	p.mu.Unlock()
+	if err != nil && ending {
+		return p.ended()
 	}
-	threads, err := serving.ThreadsWithContext(ctx)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESRCH) {
-		return false, nil // one thread has just ended, and with it the whole listing
-	}
-	for thread := range threads {
-		status, err := (&process.Process{Pid: thread}).StatusWithContext(ctx)
-		if err == nil && !slices.Contains(status, process.Stop) {
-			return false, nil
-		}
-	}
-	return true, nil
+	return err
 }
 
 // Thaw lets a frozen driver go on. It does nothing to any other.
@@ -81,6 +76,14 @@ func (p *Process) Thaw() error {
 		return nil
 	}
 	p.frozen, p.thawedAt = false, time.Now()
+	return p.resume()
+}
+
+// resume lets the driver run, unless something else still needs it stopped. The caller holds p.mu.
+func (p *Process) resume() error {
+	if p.frozen || p.stops > 0 {
+		return nil
+	}
 	return p.signal(syscall.SIGCONT)
 }
 

@@ -61,7 +61,7 @@ func (p *Process) awaitPong(ping call) bool {
 		case <-p.done:
 			return len(ping.answer) > 0
 		case <-time.After(silenceStep):
-			silence += min(silenceStep, p.awakeSince(step))
+			silence += min(silenceStep, p.awakeSince(step), p.sinceStop())
 		}
 	}
 	p.fail(fmt.Sprintf("it hangs: no answer to a ping for %s", p.limits.pong))
@@ -80,4 +80,15 @@ func (p *Process) awakeSince(then time.Time) time.Duration {
 		then = p.thawedAt
 	}
 	return time.Since(then)
+}
+
+// sinceStop keeps the stop for a step of the clock from counting as a hang. It
+// still counts as a delay: unlike a freeze, nothing else records it.
+func (p *Process) sinceStop() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stops > 0 {
+		return 0
+	}
+	return time.Since(p.stoppedUntil)
 }

@@ -80,6 +80,9 @@ type Process struct {
 	frozen       bool
 	inputClosed  bool
 	killed, gone bool
+	// stops counts the calls of whileStopped in progress. The last ended at stoppedUntil.
+	stops        int
+	stoppedUntil time.Time
 	// fault is what the driver did wrong.
 	fault string
 }
