@@ -33,6 +33,11 @@ linters:
           list-mode: lax
           allow: [lockbench/history]
           deny: [{pkg: lockbench, desc: history knows nothing else here}]
+        script:
+          files: ["**/script/*.go", "**/script/**/*.go", "!$test"]
+          list-mode: lax
+          allow: [lockbench/script, lockbench/internal/suggest, lockbench/internal/yamlfile]
+          deny: [{pkg: lockbench, desc: a script is only data}]
         cluster:
           files: ["**/cluster/*.go", "**/cluster/**/*.go", "!$test"]
           list-mode: lax

@@ -1,20 +1,15 @@
 package scenario
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v4"
 
-	"lockbench/internal/secret"
-	"lockbench/internal/suggest"
+	"lockbench/internal/yamlfile"
 )
 
 // MaxFileBytes bounds a scenario file.
@@ -22,67 +17,23 @@ const MaxFileBytes = 1 << 20
 
 // Load sets each flag that the file names and the command line did not.
 func Load(path string, flags *pflag.FlagSet) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
-	if err != nil {
-		return err
-	}
-	if len(text) > MaxFileBytes {
-		return fmt.Errorf("%s: a scenario is at most %d bytes", path, MaxFileBytes)
-	}
-	if err := apply(text, flags); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
-}
-
-func apply(text []byte, flags *pflag.FlagSet) error {
-	documents := yaml.NewDecoder(bytes.NewReader(text))
-	var document, second yaml.Node
-	if err := documents.Decode(&document); errors.Is(err, io.EOF) {
-		return errors.New("the scenario is empty")
-	} else if err != nil {
-		return err
-	}
-	if err := documents.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || second.Content[0].Tag != "!!null") {
-		return errors.New("a scenario is one YAML document, but more follows its end or a --- line")
-	}
-	root := document.Content[0]
-	if root.Kind != yaml.MappingNode {
-		return fmt.Errorf("line %d: a scenario is made of lines such as \"workers: 8\"", root.Line)
-	}
-	seen := map[string]int{}
-	for pair := range slices.Chunk(root.Content, 2) {
-		key, name := pair[0], strings.ReplaceAll(fold(pair[0].Value), "_", "-")
-		flag := flags.Lookup(name)
-		if flag == nil {
-			return fmt.Errorf("line %d: unknown key %.60q; the nearest is %q", key.Line, secret.BlankArgument(key.Value), nearest(name, flags))
+	format := yamlfile.Format{Name: "scenario", Example: "workers: 8", MaxBytes: MaxFileBytes}
+	flags.VisitAll(func(flag *pflag.Flag) { format.Keys = append(format.Keys, flag.Name) })
+	return format.Read(path, func(name string, value *yaml.Node) error {
+		if flag := flags.Lookup(name); !flag.Changed {
+			return set(flag, value)
 		}
-		if seen[name] != 0 {
-			return fmt.Errorf("line %d: %s is already set on line %d", key.Line, name, seen[name])
-		}
-		seen[name] = key.Line
-		if !flag.Changed {
-			if err := set(flag, pair[1]); err != nil {
-				return fmt.Errorf("line %d: %s: %w", key.Line, name, err)
-			}
-		}
-	}
-	return nil
+		return nil
+	})
 }
 
 func set(flag *pflag.Flag, value *yaml.Node) error {
-	value = cmp.Or(value.Alias, value)
 	items := []*yaml.Node{value}
 	if _, isList := flag.Value.(pflag.SliceValue); isList && value.Kind == yaml.SequenceNode {
 		items = value.Content
 	}
 	for _, item := range items {
-		item = cmp.Or(item.Alias, item)
+		item = yamlfile.Resolve(item)
 		if item.Kind != yaml.ScalarNode || item.Tag == "!!null" {
 			return errors.New("it needs a plain value")
 		}
@@ -99,12 +50,6 @@ func set(flag *pflag.Flag, value *yaml.Node) error {
 		}
 	}
 	return nil
-}
-
-func nearest(name string, flags *pflag.FlagSet) string {
-	var names []string
-	flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	return suggest.Nearest(name, names)
 }
 
 // YAML is the scenario as a file. It states defaults too, so that it runs the

@@ -168,8 +168,8 @@ func FuzzScenario(f *testing.F) {
 	f.Add([]byte(clean))
 	f.Add([]byte("connect: redis://a:b@c/1\nnemesis: &n [all, -kill]\nallow: *n\nvariant: a=b\n"))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		s := Default()
-		if apply(text, s.Flags()) != nil || s.Normalize() != nil {
+		s, err := read(t, string(text))
+		if err != nil {
 			return
 		}
 		_ = s.Command()
