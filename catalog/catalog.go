@@ -65,6 +65,7 @@ func Recipes() []Recipe {
 		{Name: "redis-spin", Service: plainRedis, New: redis.NewSpin, About: "SET NX PX in a loop; no token"},
 		{Name: "redis-pubsub", Service: plainRedis, New: redis.NewPubSub, About: "a Go port of Redisson's design; no token, no loss notice"},
 		{Name: "redis-fenced", Service: durableRedis, New: redis.NewFenced, About: "pub/sub, token and loss notice; correct on one durable node"},
+		{Name: "redis-queue", Service: durableRedis, New: redis.NewQueue, About: "as redis-fenced, but waiters sleep until woken"},
 		{Name: "redlock", Service: redisservice.Service{Independent: true}, New: redis.NewRedlock, About: "redsync over independent nodes"},
 		{Name: "pg-row", Service: postgres.Service{}, New: sql.NewPostgresRow, About: "a row under a unique key; fails at once, and has no lease"},
 		{Name: "pg-for-update", Service: postgres.Service{}, New: sql.NewPostgresForUpdate, About: "SELECT FOR UPDATE in an open transaction"},

@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"strings"
+
 	"lockbench/checker"
 	"lockbench/cluster"
 	redisservice "lockbench/cluster/redis"
@@ -16,28 +18,45 @@ type Defect struct {
 	Check string
 	// Sound is the recipe without it.
 	Sound string
+	// Script names the file in examples/scripts that shows a bug which the nemesis
+	// is not expected to find. It is empty for one that --nemesis all must catch.
+	Script string
 }
 
 // Zoo lists the recipes with one planted defect each, which measure how much
 // the harness can see.
-func Zoo() []Recipe {
-	var zoo []Recipe
-	add := func(bugs []planted.Bug, service cluster.Service, sound string) {
-		for _, bug := range bugs {
-			zoo = append(zoo, Recipe{Name: bug.Name, About: bug.About, Service: service, New: bug.New, Defect: &Defect{bug.Check, sound}})
-		}
-	}
-	add(zkbugs.All(), ensemble, "zk")
-	add(redisbugs.All(), durableRedis, "redis-fenced")
+func Zoo() []Recipe { return append(NemesisBugs(), ScriptedBugs()...) }
+
+// NemesisBugs is the part of the zoo that --nemesis all must catch.
+func NemesisBugs() []Recipe {
+	zoo := append(plant(zkbugs.All(), ensemble, "zk"), plant(redisbugs.All(), durableRedis, "redis-fenced")...)
 	// These two have sound code on unsound servers.
+	forgets := &Defect{Check: checker.Fencing, Sound: "redis-fenced"}
 	return append(zoo,
 		Recipe{
 			Name: "bug-redis-failover", About: "fails over to a replica that may never have got the grant",
-			Service: redisservice.Service{Durable: true, Nodes: 3}, New: redis.NewFenced, Defect: &Defect{checker.Fencing, "redis-fenced"},
+			Service: redisservice.Service{Durable: true, Nodes: 3}, New: redis.NewFenced, Defect: forgets,
 		},
 		Recipe{
 			Name: "bug-redis-amnesia", About: "keeps locks and tokens on a server that forgets them in a restart",
-			Service: plainRedis, New: redis.NewFenced, Defect: &Defect{checker.Fencing, "redis-fenced"},
+			Service: plainRedis, New: redis.NewFenced, Defect: forgets,
 		},
 	)
+}
+
+// ScriptedBugs is the part of the zoo in which each bug has a script.
+func ScriptedBugs() []Recipe {
+	zoo := append(plant(zkbugs.Scripted(), ensemble, "zk"), plant(redisbugs.Scripted(), durableRedis, "redis-queue")...)
+	for _, bug := range zoo {
+		bug.Defect.Script = strings.TrimPrefix(strings.TrimPrefix(bug.Name, "bug-"), "redis-") + ".yaml"
+	}
+	return zoo
+}
+
+func plant(bugs []planted.Bug, service cluster.Service, sound string) (zoo []Recipe) {
+	for _, bug := range bugs {
+		defect := &Defect{Check: bug.Check, Sound: sound}
+		zoo = append(zoo, Recipe{Name: bug.Name, About: bug.About, Service: service, New: bug.New, Defect: defect})
+	}
+	return zoo
 }

@@ -109,7 +109,7 @@ func TestSoundLocksSurviveEveryFault(t *testing.T) {
 }
 
 func TestEveryPlantedBugIsCaught(t *testing.T) {
-	for _, bug := range catalog.Zoo() {
+	for _, bug := range catalog.NemesisBugs() {
 		t.Run(bug.Name, func(t *testing.T) {
 			needs(t, testbed.Local, bug.Name)
 			t.Parallel()

@@ -20,7 +20,7 @@ import (
 func recipes() map[string]lock.Factory {
 	return map[string]lock.Factory{
 		"try": redis.NewTry, "spin": redis.NewSpin, "pubsub": redis.NewPubSub,
-		"fenced": redis.NewFenced, "redlock": redis.NewRedlock,
+		"fenced": redis.NewFenced, "queue": redis.NewQueue, "redlock": redis.NewRedlock,
 	}
 }
 
@@ -50,7 +50,7 @@ func TestTryFailsAtOnce(t *testing.T) {
 
 func TestOnlyRenewedHoldsOutlastTheLease(t *testing.T) {
 	c := oneNode(t)
-	recipetest.Together(t, map[string]bool{"spin": false, "pubsub": true, "fenced": true, "redlock": true}, func(t *testing.T, renewed bool) {
+	recipetest.Together(t, map[string]bool{"spin": false, "pubsub": true, "fenced": true, "queue": true, "redlock": true}, func(t *testing.T, renewed bool) {
 		_, name, _ := strings.Cut(t.Name(), "/")
 		r := newRig(t, c, recipes()[name])
 		other := r.client()

@@ -95,7 +95,7 @@ func TestARaceIsNeverShownAsAPass(t *testing.T) {
 }
 
 func TestTheZooFailsOnMissesAndOnAnyFalseAlarm(t *testing.T) {
-	bug := catalog.Zoo()[0]
+	bug := catalog.NemesisBugs()[0]
 	var passed, failed outcome
 	passed.Verdict, failed.Verdict = checker.Pass, checker.Fail
 	failed.Checks = map[string]checker.Result{bug.Defect.Check: {Verdict: checker.Fail}}

@@ -34,7 +34,7 @@ func (s *survey) zooCommand() *cobra.Command {
 }
 
 func (s *survey) zoo(ctx context.Context, seeds int) error {
-	bugs, err := s.chosen(catalog.Zoo())
+	bugs, err := s.chosen(catalog.NemesisBugs())
 	if err != nil {
 		return err
 	}

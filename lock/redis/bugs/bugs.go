@@ -1,6 +1,6 @@
-// Package bugs holds the lock of redis.NewFenced with one planted defect at a
-// time, to prove that the harness can see each. Every one works until a fault
-// comes. Do not use them as locks.
+// Package bugs holds the locks of redis.NewFenced and redis.NewQueue with one
+// planted defect at a time, to prove that the harness can see each. Every one
+// works in the common case. Do not use them as locks.
 package bugs
 
 import (
@@ -11,7 +11,7 @@ import (
 	"lockbench/lock/redis/internal/fenced"
 )
 
-// All lists the bugs.
+// All lists the bugs of redis.NewFenced.
 func All() []planted.Bug {
 	return []planted.Bug{
 		{

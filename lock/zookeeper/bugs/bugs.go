@@ -13,7 +13,7 @@ import (
 	"lockbench/lock/zookeeper/internal/session"
 )
 
-// All lists the bugs.
+// All lists the bugs that a single fault shows.
 func All() []planted.Bug {
 	return []planted.Bug{
 		{
@@ -62,6 +62,15 @@ func All() []planted.Bug {
 			New:   replace(func(t *queue.Ticket) locker.Claim { return noLock{t} }),
 		},
 	}
+}
+
+// Scripted lists the bugs that take a script to show.
+func Scripted() []planted.Bug {
+	return []planted.Bug{{
+		Name: "bug-zk-predecessor-gone", Check: planted.Exclusion,
+		About: "a waiter takes the key when the node ahead goes, without checking that it is first",
+		New:   replace(func(t *queue.Ticket) locker.Claim { return predecessorGone{t} }),
+	}}
 }
 
 // replace makes the reference lock with a wrapper around each of its tickets.

@@ -20,18 +20,24 @@ func (s *Session) Listen(hear func(message string)) *goredis.PubSub {
 // the subscription, or with its refusal.
 func (s *Session) ListenTo(ctx context.Context, channel string, hear func(message string)) error {
 	pubsub := s.newPubSub()
-	_, err := Await(ctx, s, func() (struct{}, error) {
-		err := pubsub.Subscribe(ctx, channel)
-		if err == nil {
-			_, err = pubsub.ReceiveTimeout(ctx, patience(s.Lease))
-		}
-		return struct{}{}, err
-	})
+	err := s.confirm(ctx, pubsub, func(p *goredis.PubSub) error { return p.Subscribe(ctx, channel) })
 	if err != nil {
 		return fmt.Errorf("subscribe to %s: %w", channel, err)
 	}
 	s.relay(pubsub, hear)
 	return nil
+}
+
+// confirm sends a connection's first command, and waits for the answer.
+func (s *Session) confirm(ctx context.Context, pubsub *goredis.PubSub, greet func(*goredis.PubSub) error) error {
+	_, err := Await(ctx, s, func() (struct{}, error) {
+		err := greet(pubsub)
+		if err == nil {
+			_, err = pubsub.ReceiveTimeout(ctx, patience(s.Lease))
+		}
+		return struct{}{}, err
+	})
+	return err
 }
 
 func (s *Session) newPubSub() *goredis.PubSub {

@@ -1,0 +1,8 @@
+# A wake-up that is lost with its connection. A waiter that subscribes again but does not look again sleeps
+# for ever: progress fails.
+steps:
+  - a acquire
+  - b acquire
+  - b drop reply 1
+  - a release
+  - wait message
