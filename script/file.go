@@ -21,7 +21,9 @@ const (
 	MaxFileBytes = 1 << 20
 )
 
-var format = yamlfile.Format{Name: "script", Example: "steps:", Keys: []string{"steps", "version"}, MaxBytes: MaxFileBytes}
+var format = yamlfile.Format{
+	Name: "script", Example: "steps:", Keys: []string{"steps", "version"}, MaxBytes: MaxFileBytes,
+}
 
 // File is a script and where it was read from.
 type File struct {
@@ -73,7 +75,8 @@ func find(path string) ([]string, error) {
 // isScript goes by a file's name. It passes over what macOS and Emacs leave beside a file.
 func isScript(name string) bool {
 	extension := strings.ToLower(filepath.Ext(name))
-	return (extension == ".yaml" || extension == ".yml") && !strings.HasPrefix(name, "._") && !strings.HasPrefix(name, ".#")
+	return (extension == ".yaml" || extension == ".yml") &&
+		!strings.HasPrefix(name, "._") && !strings.HasPrefix(name, ".#")
 }
 
 func read(path string) (Script, error) {
@@ -120,7 +123,7 @@ func parseList(steps *yaml.Node) (_ Script, line int, _ error) {
 			lines = append(lines, step.Value)
 		default:
 			return Script{}, item.Line,
-				errors.New(`a step is a line of text, such as "- a acquire"; if it has a colon, put all of it in quotes`)
+				errors.New(`a step is a line of text, such as "- a acquire"; if it has a colon, quote all of it`)
 		}
 	}
 	script, err := Parse(lines...)

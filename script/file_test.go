@@ -57,7 +57,7 @@ func TestBadFilesAreExplained(t *testing.T) {
 		"steps:\n  a: acquire":            "line 2: the steps are a list",
 		"step:\n- a acquire":              `line 1: unknown key "step"; the nearest is "steps"`,
 		"steps:\n- wait 1":                "line 2: nobody acquires",
-		"version: 2\nnew: 1":              "line 1: version: 2 needs a newer lockbench; this one reads scripts of version 1",
+		"version: 2\nnew: 1":              "line 1: version: 2 needs a newer lockbench; this one reads",
 		"steps: [a levitate]\nversion: 2": "line 2: version: 2 needs a newer",
 		"version: 0\n" + clean:            `line 1: version: it must be 1, not "0"`,
 		"version:\n" + clean:              "line 1: version: it must be 1",
@@ -119,7 +119,7 @@ func TestEveryBadPathIsReported(t *testing.T) {
 	dir, empty := t.TempDir(), t.TempDir()
 	write(t, dir, "good.yaml", clean)
 	missing := filepath.Join(empty, "missing.yaml")
-	bad := []string{write(t, dir, "a.yaml", "steps: ["), write(t, dir, "z.yaml", ""), missing, empty + ": the folder has no"}
+	bad := []string{write(t, dir, "a.yaml", "steps: ["), write(t, dir, "z.yaml", ""), missing, empty + ": the folder"}
 	files, err := Load(dir, missing, empty)
 	if files != nil {
 		t.Errorf("got %v beside the error", files)

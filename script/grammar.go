@@ -109,12 +109,17 @@ func verbsOf(who Actor) []string {
 	return slices.Compact(verbs)
 }
 
-// actorsOf lists who may use one of the verbs that match.
-func actorsOf(match func(Verb) bool) []string {
+// actorsOf lists who may use a word as a verb.
+func actorsOf(word string) []string {
+	isOther := func(f form) bool { return !strings.EqualFold(string(f.verb), word) }
+	return actorsIn(slices.DeleteFunc(slices.Clone(grammar), isOther))
+}
+
+func actorsIn(forms []form) []string {
 	var actors []string
-	for _, f := range grammar {
+	for _, f := range forms {
 		for _, who := range f.who {
-			if match(f.verb) && who != "" && !slices.Contains(actors, string(who)) {
+			if who != "" && !slices.Contains(actors, string(who)) {
 				actors = append(actors, string(who))
 			}
 		}

@@ -70,21 +70,24 @@ func split(line string) ([]string, error) {
 // readActor returns "" for a wait.
 func readActor(words []string) (Actor, error) {
 	word := strings.ToLower(words[0])
-	isClient := func(who string) bool { return Actor(who).IsClient() }
-	names := slices.DeleteFunc(actorsOf(func(Verb) bool { return true }), isClient)
-	switch {
-	case word == string(Wait):
+	isClient := func(who string) bool { return who == string(anyClient) }
+	if word == string(Wait) {
 		return "", nil
-	case clientName.MatchString(words[0]) || slices.Contains(names, word):
+	}
+	if clientName.MatchString(words[0]) {
 		return Actor(word), nil
 	}
-	if actors := actorsOf(func(verb Verb) bool { return string(verb) == word }); len(actors) > 0 {
+	names := slices.DeleteFunc(actorsIn(grammar), isClient)
+	if slices.Contains(names, word) {
+		return Actor(word), nil
+	}
+	if actors := actorsOf(word); len(actors) > 0 {
 		return "", fmt.Errorf("a step begins with who takes it, and %s is for %s", word, listActors(actors))
 	}
 	names = append(names, string(Wait))
 	if len(words) > 1 {
 		// The verb narrows down who was meant: "lee acquire" is no slip for the leader.
-		if actors := actorsOf(func(verb Verb) bool { return strings.EqualFold(string(verb), words[1]) }); len(actors) > 0 {
+		if actors := actorsOf(words[1]); len(actors) > 0 {
 			names = actors
 		}
 	}
@@ -108,7 +111,7 @@ func readVerb(who Actor, words []string) (Verb, error) {
 	if word == string(Wait) {
 		return "", errors.New("wait stands first in its step, with nobody before it")
 	}
-	if actors := actorsOf(func(verb Verb) bool { return string(verb) == word }); len(actors) > 0 {
+	if actors := actorsOf(word); len(actors) > 0 {
 		return "", fmt.Errorf("%s is for %s; %s can %s", word, listActors(actors), who, list(verbs))
 	}
 	return "", unknown(words[0], verbs)
