@@ -70,7 +70,7 @@ func TestBadFilesAreExplained(t *testing.T) {
 		clean + "  - [b acquire]":         "line 4: a step is a line of text",
 		clean + "  - !!str [b acquire]":   `line 4: "": the step is empty`,
 		clean + "  -\n":                   `line 4: "": the step is empty`,
-		clean + "\n\n  - b aquire":        `line 6: "b aquire": unknown word "aquire"; the nearest is "acquire"`,
+		clean + "\n\n  - b acquir":        `line 6: "b acquir": unknown word "acquir"; the nearest is "acquire"`,
 		clean + "  - b release":           `line 4: "b release": b neither holds`,
 		clean + `  - b acquire "x #y"`:    "quote the whole step too",
 		clean + `  - "b \e[2J"`:           `line 4: "b \x1b[2J": unknown word "\x1b[2J"`,

@@ -62,7 +62,7 @@ func TestStepsAreReadAndPrinted(t *testing.T) {
 func TestBadStepsAreExplained(t *testing.T) {
 	for line, want := range map[string]string{
 		" ":                      "the step is empty",
-		"a aquire":               `unknown word "aquire"; the nearest is "acquire"`,
+		"a acquir":               `unknown word "acquir"; the nearest is "acquire"`,
 		"leadr pause":            `the nearest is "leader"`,
 		"LEADR kill":             `unknown word "LEADR"; the nearest is "leader"`,
 		"wiat 1":                 `the nearest is "wait"`,
@@ -111,6 +111,7 @@ func TestBadStepsAreExplained(t *testing.T) {
 		"a acquire two words":    "a key with spaces needs quotes",
 		`a acquire "two words`:   "a quote is not closed",
 		`a acquire '`:            "a quote is not closed",
+		"a acquire “key”":        "curly quotes",
 		`a acquire ""`:           "the key is empty",
 		`a acquire "c:\windows"`: "bad escape",
 		`a acquire "\xff"`:       "not UTF-8",

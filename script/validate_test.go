@@ -34,7 +34,7 @@ func TestPossibleScriptsAreAccepted(t *testing.T) {
 
 func TestImpossibleScriptsAreRefused(t *testing.T) {
 	for steps, want := range map[string]string{
-		"a acquire; b aquire":                              `step 2, "b aquire": unknown word`,
+		"a acquire; b acquir":                              `step 2, "b acquir": unknown word`,
 		"a acquire; b release":                             `step 2, "b release": b neither holds the lock`,
 		"a acquire; a release; a release":                  `step 3, "a release": a neither holds`,
 		"a acquire; a cancel; a hold 1":                    `step 3, "a hold 1": a neither holds`,

@@ -62,7 +62,10 @@ func way(out, in string, nth int) *slot {
 
 func readKey(step *Step, word string) error {
 	raw := word
-	switch word[0] {
+	switch first, _ := utf8.DecodeRuneInString(word); first {
+	case '“', '”', '„', '‘', '’':
+		// Taken as part of the key, they would put this client on a lock of its own.
+		return errors.New("the key has curly quotes; use straight ones")
 	case '\'':
 		word = word[1 : len(word)-1]
 	case '"':
