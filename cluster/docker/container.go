@@ -9,14 +9,12 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/api/types/container"
-	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
 
 	"lockbench/cluster"
@@ -40,41 +38,48 @@ type node struct {
 	id                string      // empty until it is created
 	doomed            atomic.Bool // its end has been asked for
 	ended             chan struct{}
+
+	// The rest is for a cluster whose options are Linked.
+	holder   string   // the container that holds the node's network
+	delayer  *delayer // nil until the first delay
+	diverted bool     // packets from other nodes go to the delayer
 }
 
-func (n *nodes) create(ctx context.Context, c *node, image string, launch cluster.Launch) error {
-	port := network.MustParsePort(fmt.Sprintf("%d/tcp", c.inside.Port()))
+func (n *nodes) create(ctx context.Context, c *node, image string, launch cluster.Launch) (err error) {
 	script, files := entrypoint(launch)
-	created, err := n.engine.ContainerCreate(ctx, client.ContainerCreateOptions{
-		Config: &container.Config{
-			Image:        image,
-			Entrypoint:   []string{"sh", "-ec", script},
-			Labels:       map[string]string{ownerLabel: n.owner},
-			Hostname:     c.spec.Name,
-			User:         nobody,
-			Env:          slices.Concat([]string{"HOME=" + nodeDir}, launch.Env, files),
-			Volumes:      map[string]struct{}{volumeDir: {}},
-			ExposedPorts: network.PortSet{port: {}},
-		},
-		HostConfig: &container.HostConfig{
-			CapAdd:      []string{"NET_ADMIN"}, // for the packet filter
-			NetworkMode: container.NetworkMode(n.network),
-			// A port chosen by the engine would change with each restart.
-			PortBindings: network.PortMap{port: {{HostIP: c.published.Addr(), HostPort: strconv.Itoa(int(c.published.Port()))}}},
-		},
-		NetworkingConfig: &network.NetworkingConfig{EndpointsConfig: map[string]*network.EndpointSettings{
-			n.network: {IPAMConfig: &network.EndpointIPAMConfig{IPv4Address: c.inside.Addr()}},
-		}},
-	})
+	options := n.describe(image, "sh", "-ec", script)
+	options.Config.Env = slices.Concat([]string{"HOME=" + nodeDir}, launch.Env, files)
+	options.Config.Volumes = map[string]struct{}{volumeDir: {}}
+	if c.holder != "" {
+		options.HostConfig.NetworkMode = container.NetworkMode("container:" + c.holder)
+	} else {
+		n.joinNetwork(c, &options)
+	}
+	if c.id, err = n.run(ctx, c, options); err == nil {
+		n.watch(c)
+	}
+	return err
+}
+
+// describe begins the description of one of the cluster's containers.
+func (n *nodes) describe(image string, command ...string) client.ContainerCreateOptions {
+	labels := map[string]string{ownerLabel: n.owner}
+	return client.ContainerCreateOptions{
+		Config:     &container.Config{Image: image, Entrypoint: command, User: nobody, Labels: labels},
+		HostConfig: &container.HostConfig{},
+	}
+}
+
+// run creates a container for the node and starts it. It returns the id even if the start fails.
+func (n *nodes) run(ctx context.Context, c *node, options client.ContainerCreateOptions) (string, error) {
+	created, err := n.engine.ContainerCreate(ctx, options)
 	if err == nil {
-		c.id = created.ID
-		_, err = n.engine.ContainerStart(ctx, c.id, client.ContainerStartOptions{})
+		_, err = n.engine.ContainerStart(ctx, created.ID, client.ContainerStartOptions{})
 	}
 	if err != nil {
-		return fmt.Errorf("start %s from %s: %w", c.spec.Name, image, err)
+		err = fmt.Errorf("start %s from %s: %w", c.spec.Name, options.Config.Image, err)
 	}
-	n.watch(c)
-	return nil
+	return created.ID, err
 }
 
 // entrypoint is a script that sets the node's folder up on the first start, then
@@ -104,11 +109,15 @@ func (n *nodes) watch(c *node) {
 			return
 		}
 		output, _ := logs(n.watchCtx, n.engine, c.id) // the cause is worth telling without it
-		select {
-		case n.died <- cluster.Death(c.spec, cause, output):
-		default: // earlier deaths are still unread
-		}
+		n.report(cluster.Death(c.spec, cause, output))
 	})
+}
+
+func (n *nodes) report(death error) {
+	select {
+	case n.died <- death:
+	default: // earlier deaths are still unread
+	}
 }
 
 // wait returns when the container has ended, with an error unless it succeeded.

@@ -13,6 +13,7 @@ import (
 	"github.com/moby/moby/client"
 
 	"lockbench/cluster"
+	"lockbench/internal/child"
 	"lockbench/internal/freeport"
 	"lockbench/internal/parallel"
 )
@@ -20,7 +21,7 @@ import (
 // Runtime is the docker runtime.
 type Runtime struct {
 	// Image replaces the one built from Debian's packages. It must keep the
-	// programs where Debian does, and have nft for partitions.
+	// programs where Debian does, and have nft for partitions, and perl too for delays.
 	Image string
 	// OnBuild, if set, is told before an image is built, which takes a while.
 	OnBuild func(image string)
@@ -57,10 +58,13 @@ type nodes struct {
 	engine *client.Client
 	// owner is the label of this cluster alone; it begins with scratch.Owner.
 	owner      string
+	options    cluster.Options
+	cleanup    *child.Cleanup
 	network    string
 	ports      freeport.Set
 	containers []*node
-	filtered   []*node // those with a packet filter in force
+	filtered   []*node       // those with a packet filter in force
+	slow       time.Duration // what Slow has set
 	died       chan error
 
 	watchCtx  context.Context
@@ -83,13 +87,16 @@ func (r Runtime) Start(ctx context.Context, service cluster.Service, topology cl
 		return nil, errors.Join(err, engine.Close())
 	}
 	sweepAbandoned(ctx, engine)
-	n := &nodes{engine: engine, owner: newOwner(), died: make(chan error, len(topology.Nodes))}
+	n := &nodes{engine: engine, owner: newOwner(), options: options, died: make(chan error, len(topology.Nodes))}
 	n.watchCtx, n.stopWatch = context.WithCancel(context.Background())
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, n.Close())
 		}
 	}()
+	if n.cleanup, err = startCleanup(engine, n.owner); err != nil {
+		return nil, err
+	}
 	starting, cancel := uninterrupted(ctx)
 	defer cancel()
 
@@ -110,6 +117,11 @@ func (r Runtime) Start(ctx context.Context, service cluster.Service, topology cl
 		}
 		n.containers = append(n.containers, &node{spec: spec, inside: peers[i][spec.Ports[0]], published: published, log: options.LogFile(spec)})
 	}
+	if options.Linked() {
+		if err := n.link(starting, image); err != nil {
+			return nil, err
+		}
+	}
 	return n, parallel.Each(n.containers, func(i int) error {
 		launch, err := service.Launch(cluster.Placement{Topology: topology, Index: i, Programs: software.InImage, Dir: nodeDir, Listen: peers[i], Peers: peers})
 		if err != nil {
@@ -117,6 +129,15 @@ func (r Runtime) Start(ctx context.Context, service cluster.Service, topology cl
 		}
 		return n.create(starting, n.containers[i], image, launch)
 	})
+}
+
+// link prepares the nodes' networks, so that Options.Latency holds from their first packet.
+func (n *nodes) link(ctx context.Context, image string) error {
+	err := parallel.Each(n.containers, func(i int) error { return n.holdNetwork(ctx, n.containers[i], image) })
+	if err == nil {
+		_, err = n.Slow(ctx, 0)
+	}
+	return err
 }
 
 // uninterrupted is for creating things. The engine goes on with a request that
@@ -128,6 +149,7 @@ func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
 func (n *nodes) Addr(node int) cluster.Addr      { return n.containers[node].published }
 func (n *nodes) Announced(node int) cluster.Addr { return n.containers[node].inside }
 
+// Pause is confirmed by the engine, which answers once the kernel shows the container frozen.
 func (n *nodes) Pause(ctx context.Context, node int) error {
 	_, err := n.engine.ContainerPause(ctx, n.containers[node].id, client.ContainerPauseOptions{})
 	return err
@@ -138,8 +160,14 @@ func (n *nodes) Resume(ctx context.Context, node int) error {
 	return err
 }
 
+// Kill waits for the container's first process, which the kernel lets end only after all others.
 func (n *nodes) Kill(ctx context.Context, node int) error {
 	c := n.containers[node]
+	select {
+	case <-c.ended:
+		return nil
+	default:
+	}
 	c.doomed.Store(true)
 	if _, err := n.engine.ContainerKill(ctx, c.id, client.ContainerKillOptions{Signal: "KILL"}); err != nil {
 		return err
@@ -161,14 +189,6 @@ func (n *nodes) Restart(ctx context.Context, node int) error {
 	return nil
 }
 
-func (n *nodes) Slow(context.Context, time.Duration) (bool, error) {
-	return false, fmt.Errorf("slow the links between containers: %w", errors.ErrUnsupported)
-}
-
-func (n *nodes) SetClock(context.Context, int, time.Duration) error {
-	return fmt.Errorf("set the clock of a container: %w", errors.ErrUnsupported)
-}
-
 func (n *nodes) Died() <-chan error { return n.died }
 
 func (n *nodes) Close() error {
@@ -177,6 +197,7 @@ func (n *nodes) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
 	defer n.ports.Close()
+	defer n.cleanup.Cancel()
 	return errors.Join(
 		parallel.Each(n.containers, func(i int) error { return n.saveLog(ctx, n.containers[i]) }),
 		sweep(ctx, n.engine, func(owner string) bool { return owner == n.owner }),

@@ -16,6 +16,7 @@ import (
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/moby/moby/client"
 
+	"lockbench/internal/child"
 	"lockbench/internal/parallel"
 	"lockbench/internal/scratch"
 )
@@ -116,6 +117,16 @@ func sweep(ctx context.Context, engine *client.Client, matches func(owner string
 // another run is doing the same, which is no reason to stop this one.
 func sweepAbandoned(ctx context.Context, engine *client.Client) {
 	_ = sweep(ctx, engine, scratch.Abandoned)
+}
+
+// cleanupScript is sweep for a harness that has been killed. Where there is no
+// docker command, that is left to the next run.
+const cleanupScript = `export DOCKER_HOST="$1"
+docker rm --force --volumes $(docker ps --all --quiet --filter "$2")
+docker network rm $(docker network ls --quiet --filter "$2")`
+
+func startCleanup(engine *client.Client, owner string) (*child.Cleanup, error) {
+	return child.StartCleanup(cleanupScript, engine.DaemonHost(), "label="+ownerLabel+"="+owner)
 }
 
 func unlessGone(err error) error {

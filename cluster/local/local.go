@@ -26,6 +26,7 @@ func (Runtime) Name() string { return "local" }
 type nodes struct {
 	topology  cluster.Topology
 	dir       string
+	cleanup   *cleanup
 	ports     freeport.Set
 	listen    []map[string]cluster.Addr
 	peers     []map[string]cluster.Addr
@@ -49,12 +50,17 @@ func (Runtime) Start(ctx context.Context, service cluster.Service, topology clus
 	if n.dir, err = scratch.Dir(); err != nil {
 		return nil, err
 	}
+	if n.cleanup, err = startCleanup(n.dir); err != nil {
+		return nil, err
+	}
 	// The nodes may run as another user, who has to pass through.
 	if err := os.Chmod(n.dir, 0o711); err != nil {
 		return nil, err
 	}
 	for _, node := range topology.Nodes {
-		n.processes = append(n.processes, &process{node: node, dir: filepath.Join(n.dir, node.Name), log: options.LogFile(node), died: n.died})
+		n.processes = append(n.processes, &process{
+			node: node, dir: filepath.Join(n.dir, node.Name), log: options.LogFile(node), died: n.died, cleanup: n.cleanup,
+		})
 	}
 	if options.Linked() {
 		n.mesh = newMesh(service, n.processes, options.Latency)
@@ -103,7 +109,10 @@ func (n *nodes) Announced(node int) cluster.Addr {
 	return n.peers[node][n.topology.Nodes[node].Ports[0]]
 }
 
-func (n *nodes) Pause(ctx context.Context, node int) error { return n.processes[node].pause(ctx) }
+func (n *nodes) Pause(ctx context.Context, node int) error {
+	_, err := n.processes[node].pause(ctx)
+	return err
+}
 
 func (n *nodes) Resume(_ context.Context, node int) error { return n.processes[node].resume() }
 
@@ -127,13 +136,10 @@ func (n *nodes) Slow(_ context.Context, delay time.Duration) (bool, error) {
 	return n.mesh.slow(delay), nil
 }
 
-func (n *nodes) SetClock(ctx context.Context, node int, offset time.Duration) error {
-	return n.processes[node].setClock(ctx, offset)
-}
-
 func (n *nodes) Died() <-chan error { return n.died }
 
 func (n *nodes) Close() error {
+	defer n.cleanup.cancel()
 	err := parallel.Each(n.processes, func(i int) error { return n.processes[i].stop() })
 	if n.mesh != nil {
 		n.mesh.link.Close()

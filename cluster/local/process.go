@@ -27,6 +27,7 @@ type process struct {
 	launch   cluster.Launch
 	dir, log string
 	died     chan<- error
+	cleanup  *cleanup
 	current  atomic.Pointer[incarnation]
 }
 
@@ -100,9 +101,11 @@ func (p *process) run(command []string, onEnd func(*incarnation)) (*incarnation,
 	}
 	run := &incarnation{process: cmd.Process, ended: make(chan struct{})}
 	p.current.Store(run)
+	p.cleanup.track(p, cmd.Process.Pid)
 	go func() {
 		defer close(run.ended)
 		run.err = cmd.Wait()
+		p.cleanup.track(p)
 		onEnd(run)
 	}()
 	return run, nil
@@ -140,14 +143,14 @@ func (p *process) alive() *incarnation {
 
 func (p *process) notRunning() error { return fmt.Errorf("server %s is not running", p.node.Name) }
 
-func (p *process) pause(ctx context.Context) error {
+// pause returns the processes that it has stopped.
+func (p *process) pause(ctx context.Context) ([]int, error) {
 	run := p.alive()
 	if run == nil {
-		return p.notRunning()
+		return nil, p.notRunning()
 	}
 	run.paused.Store(true)
-	_, err := child.StopTree(ctx, run.process.Pid)
-	return err
+	return child.StopTree(ctx, run.process.Pid, func(tree []int) { p.cleanup.track(p, tree...) })
 }
 
 func (p *process) resume() error {
@@ -156,11 +159,8 @@ func (p *process) resume() error {
 		return p.notRunning()
 	}
 	run.paused.Store(false)
+	defer p.cleanup.track(p, run.process.Pid)
 	return child.SignalTree(run.process.Pid, syscall.SIGCONT)
-}
-
-func (p *process) setClock(context.Context, time.Duration) error {
-	return fmt.Errorf("set the clock of %s: %w", p.node.Name, errors.ErrUnsupported)
 }
 
 func (p *process) kill(ctx context.Context) error {

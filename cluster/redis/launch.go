@@ -36,6 +36,9 @@ func (s Service) Launch(p cluster.Placement) (cluster.Launch, error) {
 	c.set("port", listen.Port())
 	// In a container even the harness is not on loopback.
 	c.set("protected-mode no")
+	// Thousands of clients may connect at once. Redis lowers both to what the system allows.
+	c.set("maxclients 32768")
+	c.set("tcp-backlog 4096")
 
 	file := path.Join(p.Dir, configFile)
 	command := []string{p.Programs[serverProgram], file}

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/shirou/gopsutil/v4/process"
+
 	"lockbench/checker"
 	"lockbench/cluster"
 	"lockbench/internal/testbed"
@@ -89,12 +91,38 @@ func TestASignalWhileCheckingIsNoPass(t *testing.T) {
 	check.finish(2, "signal")
 }
 
-// A frozen PostgreSQL is the hard case: its backends outlive their parent.
-func TestTheNextRunClearsUpAfterAKilledOne(t *testing.T) {
+// withAFrozenServer starts the hard case for a clean-up: PostgreSQL's backends outlive their parent.
+func withAFrozenServer(t *testing.T, runtime cluster.Runtime) *benchProcess {
+	return newRun(t, "--recipe=pg-advisory", "--nemesis=pause", "--runtime", runtime.Name(), "--lease=20s", "--duration=1h").
+		start("fault: pause")
+}
+
+func TestAKilledRunLeavesNothing(t *testing.T) {
+	testbed.EachRuntime(t, func(t *testing.T, runtime cluster.Runtime) {
+		needs(t, runtime, "pg-advisory")
+		t.Parallel()
+		killed := withAFrozenServer(t, runtime)
+		must(t, killed.cmd.Process.Kill())
+		killed.finish(-1)
+		testbed.Eventually(t, "all has gone", func() bool {
+			folders, _ := filepath.Glob(filepath.Join(killed.tmp, "*"))
+			return len(folders)+len(killed.servers()) == 0 && (runtime == testbed.Local || len(killed.containers()) == 0)
+		})
+	})
+}
+
+func TestTheNextRunClearsUpAfterOneKilledWithItsShell(t *testing.T) {
 	testbed.EachRuntime(t, func(t *testing.T, runtime cluster.Runtime) {
 		needs(t, runtime, "pg-advisory", "redis-spin")
 		t.Parallel()
-		killed := newRun(t, "--recipe=pg-advisory", "--nemesis=pause", "--runtime", runtime.Name(), "--lease=20s", "--duration=1h").start("fault: pause")
+		killed := withAFrozenServer(t, runtime)
+		children, err := (&process.Process{Pid: int32(killed.cmd.Process.Pid)}).Children()
+		must(t, err)
+		for _, child := range children {
+			if command, _ := child.Cmdline(); strings.Contains(command, "lockbench-cleanup") {
+				must(t, child.Kill())
+			}
+		}
 		must(t, killed.cmd.Process.Kill())
 		killed.finish(-1).recheck()
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -21,41 +20,47 @@ const patience = time.Minute
 // SignalTree signals a process and its descendants, which a signal to the
 // group would miss if they began sessions of their own, as PostgreSQL's do.
 func SignalTree(pid int, signal syscall.Signal) error {
-	_, err := signalTree(pid, signal)
-	return err
+	tree, err := list(pid)
+	return errors.Join(err, sendAll(tree, signal))
 }
 
 // StopTree stops a process and its descendants, and returns them once the system
-// shows every thread of theirs stopped.
-func StopTree(ctx context.Context, pid int) ([]int, error) {
-	var stopped []int
+// shows every thread of theirs stopped. It names each descendant to beforeStop first.
+func StopTree(ctx context.Context, pid int, beforeStop func(tree []int)) (stopped []int, err error) {
 	for { // one that had not stopped yet may have forked behind the listing
-		tree, err := signalTree(pid, syscall.SIGSTOP)
+		tree, err := list(pid)
 		if err != nil {
 			return nil, err
 		}
-		if tree = slices.DeleteFunc(tree, gone); slices.Equal(tree, stopped) {
-			break
+		if tree = slices.DeleteFunc(tree, gone); !slices.Contains(tree, pid) {
+			return nil, fmt.Errorf("stop process %d: it has ended", pid)
 		}
-		if err := await(ctx, tree, "stop", func(pid int) bool { return in(pid, process.Stop) }); err != nil {
+		if slices.Equal(tree, stopped) {
+			return stopped, nil
+		}
+		beforeStop(tree)
+		if err := sendAll(tree, syscall.SIGSTOP); err != nil {
+			return nil, err
+		}
+		if err := await(ctx, tree, "stop", still); err != nil {
 			return nil, err
 		}
 		stopped = tree
 	}
-	if !slices.Contains(stopped, pid) {
-		return nil, fmt.Errorf("stop process %d: it has ended", pid)
-	}
-	return stopped, nil
 }
 
 // KillTree kills a process and its descendants, and returns once they are gone.
 func KillTree(ctx context.Context, pid int) error {
-	tree, err := signalTree(pid, syscall.SIGKILL)
-	return errors.Join(err, await(ctx, tree, "end", gone))
+	tree, err := list(pid)
+	if err := errors.Join(err, sendAll(tree, syscall.SIGKILL)); err != nil {
+		return err
+	}
+	return await(ctx, tree, "end", gone)
 }
 
-func signalTree(pid int, signal syscall.Signal) (tree []int, err error) {
-	// A stopped process forks no child behind the listing.
+// list stops a process, so that it forks no child behind the listing, and returns
+// it and its descendants, parents first.
+func list(pid int) ([]int, error) {
 	if err := send(pid, syscall.SIGSTOP); err != nil {
 		return nil, err
 	}
@@ -66,14 +71,18 @@ func signalTree(pid int, signal syscall.Signal) (tree []int, err error) {
 			children[int(parent)] = append(children[int(parent)], int(id))
 		}
 	}
-	tree = []int{pid}
+	tree := []int{pid}
 	for i := 0; i < len(tree); i++ {
 		tree = append(tree, children[tree[i]]...)
 	}
-	for _, member := range slices.Backward(tree) {
-		err = errors.Join(err, send(member, signal))
-	}
 	return tree, err
+}
+
+func sendAll(tree []int, signal syscall.Signal) (err error) {
+	for _, pid := range slices.Backward(tree) {
+		err = errors.Join(err, send(pid, signal))
+	}
+	return err
 }
 
 func send(pid int, signal syscall.Signal) error {
@@ -92,26 +101,13 @@ func await(ctx context.Context, pids []int, verb string, done func(pid int) bool
 	return nil
 }
 
-// gone is also true of a process that only waits for its parent to notice.
-func gone(pid int) bool { return in(pid, process.Zombie) }
-
-// in says whether every thread of a process is in that state, or has ended.
-func in(pid int, state string) bool {
-	ids := []int32{int32(pid)}
-	threads, err := (&process.Process{Pid: int32(pid)}).Threads()
-	if err != nil && runtime.GOOS == "linux" { // no other system lists them
-		return absent(pid)
-	}
-	for id := range threads {
-		ids = append(ids, id)
-	}
-	return !slices.ContainsFunc(ids, func(id int32) bool {
-		status, err := (&process.Process{Pid: id}).Status()
-		if err != nil {
-			return !absent(int(id))
-		}
-		return !slices.Contains(status, state) && !slices.Contains(status, process.Zombie)
-	})
+func still(pid int) bool {
+	stopped, _ := Stopped(pid) // it fails for one that is gone
+	return stopped || gone(pid)
 }
 
-func absent(pid int) bool { return errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
+// gone is also true of a process that only waits for its parent to notice.
+func gone(pid int) bool {
+	status, _ := (&process.Process{Pid: int32(pid)}).Status() // it fails for one that is absent
+	return slices.Contains(status, process.Zombie) || errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
+}
