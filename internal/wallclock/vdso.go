@@ -84,9 +84,12 @@ func (v *vdso) threadPositions() ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	positions := make([]int, len(threads))
-	for i, thread := range threads {
+	var positions []int
+	for _, thread := range threads {
 		registers, err := os.ReadFile(v.dir + "/task/" + thread.Name() + "/syscall")
+		if errors.Is(err, fs.ErrNotExist) {
+			continue // a thread that was ending does not stop
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -95,7 +98,7 @@ func (v *vdso) threadPositions() ([]int, error) {
 		if err != nil {
 			return nil, fmt.Errorf("find where thread %s has stopped: %w", thread.Name(), err)
 		}
-		positions[i] = int(int64(counter) - v.address)
+		positions = append(positions, int(int64(counter)-v.address))
 	}
 	return positions, nil
 }
