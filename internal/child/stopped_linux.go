@@ -7,13 +7,21 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 )
 
 // Stopped reports whether every thread of the process has stopped. Until the
 // last has, the process may still act, and the kernel would not wake it if the
 // harness died. A process that has ended is an error.
-func Stopped(pid int) (bool, error) {
+func Stopped(pid int) (bool, error) { return stopped(pid, true) }
+
+// kernelTells is set once this kernel has been seen to show a finished stop.
+var kernelTells atomic.Bool
+
+// stopped may miss a stop unless it is thorough: the kernel does not show one
+// that the process's parent has waited for.
+func stopped(pid int, thorough bool) (bool, error) {
 	dir := "/proc/" + strconv.Itoa(pid)
 	whole, err := readStat(dir)
 	switch {
@@ -25,7 +33,10 @@ func Stopped(pid int) (bool, error) {
 		return false, nil
 	case whole.state == "T" && whole.exitCode == strconv.Itoa(int(syscall.SIGSTOP)):
 		// Recent kernels show the signal once the last thread has stopped, which spares asking hundreds.
+		kernelTells.Store(true)
 		return true, nil
+	case !thorough && kernelTells.Load():
+		return false, nil
 	}
 	return threadsStopped(dir + "/task/")
 }

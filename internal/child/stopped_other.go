@@ -13,3 +13,5 @@ func Stopped(pid int) (bool, error) {
 	status, err := (&process.Process{Pid: int32(pid)}).Status()
 	return slices.Contains(status, process.Stop), err
 }
+
+func stopped(pid int, _ bool) (bool, error) { return Stopped(pid) }

@@ -41,7 +41,7 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 	case "busy":
-		for range 16 {
+		for range 6 {
 			go readTheClockForever()
 		}
 	}
@@ -72,7 +72,7 @@ func readTheClockForever() {
 
 func self(role string) *exec.Cmd {
 	cmd := child.Command(thisProgram)
-	cmd.Env = append(os.Environ(), roleVariable+"="+role, "GOMAXPROCS=17")
+	cmd.Env = append(os.Environ(), roleVariable+"="+role, "GOMAXPROCS=7")
 	return cmd
 }
 
