@@ -87,7 +87,7 @@ func TestOpeningsOfOtherKernels(t *testing.T) {
 			image, err = p.apply(image, time.Hour, threads)
 			recipetest.Must(t, errors.Join(err, p.fits(image)))
 			from, to := entry+test.jumpAt, entry+test.jumpAt+jumpSize
-			if !bytes.Equal(image[:from], p.original[:from]) || !bytes.Equal(image[to:p.start], p.original[to:p.start]) {
+			if !bytes.Equal(image[:p.start], slices.Concat(p.original[:from], image[from:to], p.original[to:p.start])) {
 				t.Fatalf("%x became %x", test.opening, image[entry:][:len(test.opening)+jumpSize])
 			}
 			healed, err := p.apply(image, 0, threads)

@@ -64,7 +64,8 @@ func readTheClockForever() {
 		before := time.Since(start)
 		wall := time.Now().Round(0).Sub(start)
 		after := time.Since(start)
-		if offset := (wall - before).Round(busyStep); wall-offset < before-time.Minute || wall-offset > after+time.Minute {
+		offset := (wall - before).Round(busyStep)
+		if wall-offset < before-time.Minute || wall-offset > after+time.Minute {
 			panic(fmt.Sprintf("the wall clock is %s on after %s", wall, after))
 		}
 	}
