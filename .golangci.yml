@@ -61,7 +61,7 @@ linters:
         results:
           files: ["**/results/*.go", "**/results/**/*.go", "!$test"]
           list-mode: lax
-          allow: [lockbench/history, lockbench/checker, lockbench/results]
+          allow: [lockbench/history, lockbench/checker, lockbench/results, lockbench/script]
           deny: [{pkg: lockbench, desc: results come from the history}]
         driver:
           files: ["**/driver/*.go", "**/driver/**/*.go", "!$test"]

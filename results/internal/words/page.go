@@ -46,6 +46,25 @@ func (p *Page) Gap() {
 // Line adds a line that must stay in one piece, such as a command.
 func (p *Page) Line(s string) { p.WriteString(Printable(s) + "\n") }
 
+// Violation begins the mark of one in a drawing.
+const Violation = "✗ "
+
+// Drawing adds lines that would lose their shape if the terminal wrapped them, and
+// so are cut to its width. The first is a heading.
+func (p *Page) Drawing(lines []string) {
+	for i, line := range lines {
+		if line = Printable(line); p.Width > 0 {
+			line = text.Snip(line, p.Width, "…")
+		}
+		if before, mark, found := strings.Cut(line, Violation); found {
+			line = before + p.paint("fail", Violation+mark)
+		} else if i == 0 {
+			line = p.paint("faint", line)
+		}
+		p.WriteString(line + "\n")
+	}
+}
+
 // Paragraph adds wrapped text in a tone, and indents the lines after the first.
 // It never breaks a word, so that paths can be copied.
 func (p *Page) Paragraph(tone, indent, s string) {
