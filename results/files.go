@@ -63,6 +63,11 @@ func Load(path string) (*Summary, error) {
 	for i := range s.Trials {
 		t := &s.Trials[i]
 		foldCase(&t.Report)
+		for _, p := range t.Played {
+			if p.Shown != nil {
+				foldCase(&p.Shown.Report)
+			}
+		}
 		if Worse(t.Verdict, checker.Pass) != t.Verdict {
 			return nil, fmt.Errorf("%s: trial %d has the verdict %q: want pass, fail or inconclusive", path, i+1, t.Verdict)
 		}

@@ -63,7 +63,7 @@ func (s *Summary) Sentence() string {
 		return strings.TrimSpace(s.passSentence() + " " + s.Shortfall())
 	case s.Verdict == checker.Fail:
 		reason = s.blame(checker.Fail, func(t *Trial) string {
-			return strings.TrimSpace(t.Name() + " violated " + words.List(t.Checked(checker.Fail)))
+			return strings.TrimSpace(t.Name() + " violated " + words.List(t.Checked(checker.Fail)) + t.failedPlays())
 		}) + "."
 	case len(s.Trials) == 0:
 		reason = "no trial ran to its end."
@@ -106,6 +106,9 @@ func (s *Summary) passSentence() string {
 	claim := "no check that gates failed"
 	if len(held) > 0 {
 		claim = words.List(held) + " held"
+	}
+	if s.IsReplay() {
+		return claim + s.playsMade()
 	}
 	if len(s.Trials) > 1 {
 		claim += " in " + words.Plural(len(s.Trials), "trial")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"lockbench/checker"
 	"lockbench/results/internal/words"
 )
 
@@ -32,7 +33,10 @@ func (s *Summary) Public() *Summary {
 }
 
 func publicCommand(command string, arguments *words.Arguments) string {
-	const elsewhere = " # scenario.yaml has the whole commands"
+	elsewhere := " # scenario.yaml has the whole commands"
+	if strings.HasPrefix(command, "bench replay ") {
+		elsewhere = " # " + SummaryFile + " has the whole commands"
+	}
 	if test, rest, found := strings.Cut(command, " -args "); found && isGoTest(command) {
 		arguments.Take("test " + rest)
 		return test + " -args …"
@@ -59,23 +63,37 @@ func publicCommand(command string, arguments *words.Arguments) string {
 
 // rewrite changes each text that may quote an error, and none that another Trial shares.
 func (t *Trial) rewrite(change func(string) string) {
-	each := func(texts []string) []string {
-		texts = slices.Clone(texts)
-		for i, text := range texts {
-			texts[i] = change(text)
-		}
-		return texts
-	}
-	t.Doubts, t.Notes, t.Faults, t.Checks = each(t.Doubts), each(t.Notes), slices.Clone(t.Faults), maps.Clone(t.Checks)
+	t.Report, t.Notes = rewriteReport(t.Report, change), rewriteEach(t.Notes, change)
+	t.Faults, t.Played = slices.Clone(t.Faults), slices.Clone(t.Played)
 	for i := range t.Faults {
 		t.Faults[i].Error = change(t.Faults[i].Error)
 	}
-	for name, check := range t.Checks {
+	for i, p := range t.Played {
+		if p.Shown != nil {
+			t.Played[i].Shown = &Play{
+				rewriteReport(p.Shown.Report, change), p.Shown.History, rewriteEach(p.Shown.Diagram, change),
+			}
+		}
+	}
+}
+
+func rewriteReport(r checker.Report, change func(string) string) checker.Report {
+	r.Doubts, r.Checks = rewriteEach(r.Doubts, change), maps.Clone(r.Checks)
+	for name, check := range r.Checks {
 		check.Reason, check.Witnesses = change(check.Reason), slices.Clone(check.Witnesses)
 		for i := range check.Witnesses {
 			witness := &check.Witnesses[i]
-			witness.Summary, witness.Lines = change(witness.Summary), each(witness.Lines)
+			witness.Summary, witness.Lines = change(witness.Summary), rewriteEach(witness.Lines, change)
 		}
-		t.Checks[name] = check
+		r.Checks[name] = check
 	}
+	return r
+}
+
+func rewriteEach(texts []string, change func(string) string) []string {
+	texts = slices.Clone(texts)
+	for i, text := range texts {
+		texts[i] = change(text)
+	}
+	return texts
 }

@@ -21,6 +21,9 @@ func (s *Summary) columns() []Metric {
 func (s *Summary) Table() words.Grid { return s.table(true) }
 
 func (s *Summary) table(tailSpread bool) words.Grid {
+	if s.IsReplay() {
+		return s.playsTable()
+	}
 	columns, table := s.columns(), words.Grid{Header: []string{"recipe", "workers"}}
 	for _, m := range columns {
 		table.Header = append(table.Header, m.Label)
@@ -52,6 +55,9 @@ func (r Row) cell(m Metric, spread bool) string {
 
 // Legend explains the columns of the table.
 func (s *Summary) Legend() string {
+	if s.IsReplay() {
+		return "Counts are of plays. An inconclusive one showed no violation, but did not earn a pass."
+	}
 	var legend string
 	columns := s.columns()
 	explain := func(meaning string, metrics ...Metric) {

@@ -21,6 +21,21 @@ type Style struct {
 func WriteText(w io.Writer, s *Summary, style Style) error {
 	s.settle()
 	page := &words.Page{Color: style.Color, Width: style.Width}
+	if s.IsReplay() {
+		writeReplay(page, s)
+	} else {
+		writeRun(page, s)
+	}
+	page.Gap()
+	page.Verdict(string(s.Verdict), s.Sentence())
+	if s.Command != "" {
+		page.Line("Repeat with: " + s.Command)
+	}
+	_, err := io.WriteString(w, page.String())
+	return err
+}
+
+func writeRun(page *words.Page, s *Summary) {
 	if len(s.Trials) > 0 {
 		writeTable(page, s)
 	}
@@ -33,13 +48,26 @@ func WriteText(w io.Writer, s *Summary, style Style) error {
 			writeFindings(page, t, r.alike(t))
 		}
 	}
-	page.Gap()
-	page.Verdict(string(s.Verdict), s.Sentence())
-	if s.Command != "" {
-		page.Line("Repeat with: " + s.Command)
+}
+
+func writeReplay(page *words.Page, s *Summary) {
+	accounts := s.Accounts()
+	for _, a := range accounts {
+		page.Gap()
+		page.Paragraph("bold", "  ", a.Title)
+		page.Gap()
+		page.Drawing(a.Shown.Diagram)
+		page.Gap()
+		writeEach(page, a.Shown.Findings())
+		page.Paragraph("faint", "    ", "  The history of this play is "+a.Shown.History+".")
+		page.Paragraph(string(a.Verdict()), "    ", "  "+a.Count)
 	}
-	_, err := io.WriteString(w, page.String())
-	return err
+	// The count of a lone script has been told.
+	if table := s.Table(); len(table.Rows) > 1 || len(accounts) == 0 {
+		page.Gap()
+		page.Grid(table)
+	}
+	writeLines(page, append(s.Setups(), s.Notes()...))
 }
 
 // WriteTrialText writes one trial's findings as plain text, for a test's log.
@@ -93,6 +121,9 @@ func (r Row) alike(one *Trial) string {
 // Title names a trial exactly: its lock, its workers, its seed and its folder.
 func (t *Trial) Title() string {
 	title := t.Name()
+	if t.IsReplay() {
+		return title
+	}
 	if t.Repeat > 0 {
 		title += fmt.Sprint(", seed ", t.Seed)
 	}
@@ -109,6 +140,10 @@ func writeFindings(page *words.Page, t *Trial, suffix string) {
 	}
 	page.Gap()
 	page.Paragraph("bold", "  ", t.Title()+": "+string(t.Verdict)+suffix)
+	writeEach(page, findings)
+}
+
+func writeEach(page *words.Page, findings []Finding) {
 	for _, f := range findings {
 		tone := f.Verdict
 		if tone == checker.Pass {

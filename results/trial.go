@@ -22,6 +22,12 @@ type Trial struct {
 
 	checker.Report
 
+	// A replay has one trial for all the plays of a lock, whose Report merges
+	// theirs. Scripts counts the plays. It has none of the figures.
+	Scripts  int       `json:"scripts,omitempty"`
+	Failures []Failure `json:"findings,omitzero"`
+	Played   []Played  `json:"played,omitempty"`
+
 	// Figures cover the whole measured window. Calm and UnderFaults split it,
 	// and are nil if nothing disturbed it.
 	Figures
@@ -96,9 +102,19 @@ type Attempts struct {
 }
 
 // MarshalJSON leaves out the throughput of a trial in which no time passed. A
-// throughput of 0 over some time is a finding, and stays.
+// throughput of 0 over some time is a finding, and stays. A replay has no counts either.
 func (t Trial) MarshalJSON() ([]byte, error) {
 	type plain Trial
+	if t.IsReplay() {
+		return json.Marshal(struct {
+			plain
+			MeasuredNS   int64    `json:"measured_ns,omitzero"`
+			Acquisitions int64    `json:"acquisitions,omitzero"`
+			Throughput   float64  `json:"throughput,omitzero"`
+			Attempts     Attempts `json:"attempts,omitzero"`
+			Faults       []Fault  `json:"faults,omitzero"`
+		}{plain: plain(t)})
+	}
 	if t.MeasuredNS > 0 || t.Throughput > 0 {
 		return json.Marshal(plain(t))
 	}
@@ -117,7 +133,12 @@ func (t *Trial) Lock() string {
 }
 
 // Name says which lock ran with how many workers. Repeats share it.
-func (t *Trial) Name() string { return t.Lock() + " with " + words.Plural(t.Workers, "worker") }
+func (t *Trial) Name() string {
+	if t.IsReplay() {
+		return t.Lock()
+	}
+	return t.Lock() + " with " + words.Plural(t.Workers, "worker")
+}
 
 // Fair returns the figures to compare locks by. While it applies faults the
 // nemesis parks workers and keeps holders holding, so those are the calm

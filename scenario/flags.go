@@ -99,8 +99,10 @@ func values(flag *pflag.Flag) []string {
 }
 
 // Command is the command line that runs the scenario again.
-func (s Scenario) Command() string {
-	words := []string{"bench", "run"}
+func (s Scenario) Command() string { return s.WithFlags("bench", "run") }
+
+// WithFlags is a command line of these words, and then the flags that give the scenario.
+func (s Scenario) WithFlags(words ...string) string {
 	for _, setting := range s.settings() {
 		name := "--" + setting.Name
 		switch {

@@ -65,6 +65,9 @@ func Files(paths []string, threshold float64) (*Comparison, error) {
 		if err != nil {
 			return nil, err
 		}
+		if summary.IsReplay() {
+			return nil, fmt.Errorf("%s is from bench replay, which measures nothing: compare what bench run writes", path)
+		}
 		sides = append(sides, Side{path, summary.Public()}) // a comparison is for others to read
 	}
 	if len(sides) == 1 {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,6 +36,7 @@ type page struct {
 	// Tone is the class that colours the headline.
 	Headline, Tone, Reason string
 	Findings               []findings
+	Scripts                []script
 	Plots                  []*chart
 	Bars                   []*lanes
 	Sections               []section
@@ -80,16 +82,19 @@ func writeHTML(w io.Writer, dir string, s *results.Summary) error {
 	}
 	rows := s.Rows()
 	p.Plots, p.Bars = overview(rows)
+	p.Scripts = scriptsOf(dir, s)
 
 	var names []string
 	var curves [][]results.Percentile
 	for i, pick := range mostTelling(rows) {
 		t := pick.trial
-		if list := findingsOf(t); len(list) > 0 {
+		if list := findingsOf(t.Findings(), t.Faults); len(list) > 0 && !t.IsReplay() {
 			p.Findings = append(p.Findings, findings{t.Title(), pick.first, list})
 		}
 		section := section{Trial: t, Open: pick.first && i < mostOpen, Timings: timingsOf(t), Applied: faultsOf(t), Facts: factsOf(t), Files: filesOf(dir, t)}
-		if data, err := results.LoadCharts(dir, t); err != nil {
+		if t.IsReplay() {
+			section.Open = false
+		} else if data, err := results.LoadCharts(dir, t); err != nil {
 			section.Missing = "There are no charts, since this trial's " + results.ChartsFile + " could not be read."
 		} else {
 			section.Wide, section.Narrow = trialCharts(t, data)
@@ -127,35 +132,44 @@ func mostTelling(rows []results.Row) []pick {
 			picks = append(picks, pick{t, t == first})
 		}
 	}
-	rank := func(p pick) int {
-		rank := slices.Index([]checker.Verdict{checker.Fail, checker.Inconclusive, checker.Pass}, p.trial.Verdict)
+	place := func(p pick) int {
 		if !p.first {
-			rank += 3
+			return rank(p.trial.Verdict) + 3
 		}
-		return rank
+		return rank(p.trial.Verdict)
 	}
-	slices.SortStableFunc(picks, func(a, b pick) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(picks, func(a, b pick) int { return place(a) - place(b) })
 	return picks[:min(len(picks), mostTrials)]
 }
 
-func findingsOf(t *results.Trial) []finding {
+// rank counts the verdicts from the worst.
+func rank(verdict checker.Verdict) int {
+	return slices.Index([]checker.Verdict{checker.Fail, checker.Inconclusive, checker.Pass}, verdict)
+}
+
+func findingsOf(found []results.Finding, faults []results.Fault) []finding {
 	var list []finding
-	for _, f := range t.Findings() {
+	for _, f := range found {
 		shown := finding{Finding: f}
 		for _, w := range f.Witnesses[:min(len(f.Witnesses), mostWitnesses)] {
-			shown.Shown = append(shown.Shown, witness{w, witnessChart(w, t.Faults)})
+			shown.Shown = append(shown.Shown, witness{w, witnessChart(w, faults)})
 		}
 		list = append(list, shown)
 	}
 	return list
 }
 
-// filesOf links the trial's files that exist, as pairs of name and address.
+// filesOf links the trial's files.
 func filesOf(dir string, t *results.Trial) [][2]string {
-	var files [][2]string
-	for _, name := range []string{results.HistoryFile, results.HistogramFile, results.VisualizationFile} {
-		if _, err := os.Stat(filepath.Join(dir, t.Dir, name)); err == nil && filepath.IsLocal(t.Dir) {
-			files = append(files, [2]string{name, "./" + url.PathEscape(t.Dir) + "/" + name})
+	return links(dir, path.Join(t.Dir, results.HistoryFile), path.Join(t.Dir, results.HistogramFile),
+		path.Join(t.Dir, results.VisualizationFile))
+}
+
+// links gives those of the paths that exist within the run's folder, as pairs of name and address.
+func links(dir string, paths ...string) (files [][2]string) {
+	for _, file := range paths {
+		if _, err := os.Stat(filepath.Join(dir, file)); err == nil && filepath.IsLocal(file) {
+			files = append(files, [2]string{path.Base(file), "./" + (&url.URL{Path: file}).EscapedPath()})
 		}
 	}
 	return files

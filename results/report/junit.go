@@ -39,28 +39,39 @@ type junitOutcome struct {
 	Text    string `xml:",chardata"`
 }
 
-// writeJUnit has a case for each trial, and one for a run that did not finish.
+// add counts a case, whose outcome is asked for only if it did not pass.
+func (s *junitSuite) add(c junitCase, verdict checker.Verdict, outcome func() *junitOutcome) {
+	switch verdict {
+	case checker.Pass:
+	case checker.Fail:
+		c.Failure = outcome()
+		s.Failures++
+	default:
+		c.Skipped = outcome()
+		s.Skipped++
+	}
+	s.Cases = append(s.Cases, c)
+}
+
+// writeJUnit has a case for each trial or script, and one for a run that did not finish.
 // Names hold no seed, so that CI can follow a case from run to run.
 func writeJUnit(w io.Writer, s *results.Summary) error {
 	s = s.Public()
 	suite := junitSuite{Name: "lockbench"}
 	for _, r := range s.Rows() {
 		for i, t := range r {
-			c := junitCase{
-				Class:   "lockbench." + words.Printable(t.Lock()),
-				Name:    fmt.Sprintf("%s, repeat %d", words.Plural(t.Workers, "worker"), i+1),
-				Seconds: fmt.Sprintf("%.3f", float64(t.WarmupNS+t.MeasuredNS)/1e9),
+			class := "lockbench." + words.Printable(t.Lock())
+			for _, p := range t.Played {
+				c := junitCase{Class: class, Name: words.Printable(p.Name)}
+				suite.add(c, p.Verdict(), func() *junitOutcome { return outcomeOfScript(s, t, &p) })
 			}
-			switch t.Verdict {
-			case checker.Pass:
-			case checker.Fail:
-				c.Failure = outcomeOf(s, t)
-				suite.Failures++
-			default:
-				c.Skipped = outcomeOf(s, t)
-				suite.Skipped++
+			if !t.IsReplay() {
+				c := junitCase{
+					Class: class, Name: fmt.Sprintf("%s, repeat %d", words.Plural(t.Workers, "worker"), i+1),
+					Seconds: fmt.Sprintf("%.3f", float64(t.WarmupNS+t.MeasuredNS)/1e9),
+				}
+				suite.add(c, t.Verdict, func() *junitOutcome { return outcomeOf(s, t) })
 			}
-			suite.Cases = append(suite.Cases, c)
 		}
 	}
 	if s.Error != "" {
@@ -83,8 +94,20 @@ func outcomeOf(s *results.Summary, t *results.Trial) *junitOutcome {
 			reasons = append(reasons, s.Phrase(f.Text))
 		}
 	}
-	outcome := &junitOutcome{Message: words.Printable(string(t.Verdict) + ": " + strings.Join(reasons, " "))}
-	for _, line := range append([]string{t.Title()}, findingLines(s, t, mostWitnesses)...) {
+	lines := append([]string{t.Title()}, findingLines(s, t.Findings(), mostWitnesses)...)
+	return newOutcome(string(t.Verdict)+": "+strings.Join(reasons, " "), lines)
+}
+
+func outcomeOfScript(s *results.Summary, t *results.Trial, p *results.Played) *junitOutcome {
+	if p.Shown == nil {
+		return newOutcome(t.Count(p), nil)
+	}
+	return newOutcome(t.Count(p), playLines(s, p.Shown))
+}
+
+func newOutcome(message string, lines []string) *junitOutcome {
+	outcome := &junitOutcome{Message: words.Printable(message)}
+	for _, line := range lines {
 		outcome.Text += words.Printable(line) + "\n"
 	}
 	return outcome

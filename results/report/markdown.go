@@ -15,10 +15,14 @@ func WriteMarkdown(w io.Writer, s *results.Summary) error {
 	reason := s.Sentence()
 	doc.Verdict("lockbench", string(s.Verdict), reason)
 	for _, r := range s.Rows() {
-		if t := r.Telling(); t != nil {
+		if t := r.Telling(); t != nil && !t.IsReplay() {
 			doc.Paragraph(t.Title() + ":")
-			doc.Code(findingLines(s, t, 1)...)
+			doc.Code(findingLines(s, t.Findings(), 1)...)
 		}
+	}
+	for _, a := range worstAccounts(s) {
+		doc.Paragraph(a.Title + ": " + a.Count + ".")
+		doc.Code(playLines(s, a.Shown)...)
 	}
 	if table := s.Table(); len(table.Rows) > 0 {
 		doc.Grid(table)
@@ -37,10 +41,10 @@ func WriteMarkdown(w io.Writer, s *results.Summary) error {
 	return err
 }
 
-// findingLines gives a trial's findings with at most so many witnesses each.
-func findingLines(s *results.Summary, t *results.Trial, witnesses int) []string {
+// findingLines gives findings with at most so many witnesses each.
+func findingLines(s *results.Summary, findings []results.Finding, witnesses int) []string {
 	var lines []string
-	for _, f := range t.Findings() {
+	for _, f := range findings {
 		lines = append(lines, s.Phrase(f.Text))
 		for _, witness := range f.Witnesses[:min(witnesses, len(f.Witnesses))] {
 			lines = append(lines, "  "+witness.Summary)

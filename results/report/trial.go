@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"lockbench/checker"
 	"lockbench/results"
@@ -152,7 +154,7 @@ func witnessChart(w checker.Witness, faults []results.Fault) *lanes {
 		if span.Token != 0 {
 			title += fmt.Sprint(" with token ", span.Token)
 		}
-		l.add("worker "+span.Worker, x.band(at(span.StartNS), at(span.EndNS), class, title))
+		l.add(laneLabel(w, span), x.band(at(span.StartNS), at(span.EndNS), class, title))
 	}
 	for _, f := range faults {
 		if at(f.EndNS) >= x.low && at(f.StartNS) <= x.high {
@@ -160,6 +162,14 @@ func witnessChart(w checker.Witness, faults []results.Fault) *lanes {
 		}
 	}
 	return l
+}
+
+// laneLabel calls a worker as its witness does: a script's clients go by their names alone.
+func laneLabel(w checker.Witness, span checker.Span) string {
+	if _, err := strconv.Atoi(span.Worker); err != nil && !strings.Contains(w.Summary, "worker ") {
+		return span.Worker
+	}
+	return "worker " + span.Worker
 }
 
 func (l *lanes) add(label string, bar band) {
