@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"lockbench/internal/child"
-	"lockbench/internal/recipetest"
 )
 
 const entry = 0x100
@@ -81,11 +80,11 @@ func TestOpeningsOfOtherKernels(t *testing.T) {
 				}
 				return
 			}
-			recipetest.Must(t, err)
+			must(t, err)
 			// A second step keeps the jump where it is, wherever the threads are by then.
 			test.threads = nil
 			image, err = p.apply(image, time.Hour, threads)
-			recipetest.Must(t, errors.Join(err, p.fits(image)))
+			must(t, errors.Join(err, p.fits(image)))
 			from, to := entry+test.jumpAt, entry+test.jumpAt+jumpSize
 			if !bytes.Equal(image[:p.start], slices.Concat(p.original[:from], image[from:to], p.original[to:p.start])) {
 				t.Fatalf("%x became %x", test.opening, image[entry:][:len(test.opening)+jumpSize])
@@ -116,7 +115,7 @@ func expectAnHourAhead(t *testing.T, image []byte) {
 
 func TestRefusesAVDSOThatSomethingElseChanged(t *testing.T) {
 	p, err := kernelPatch()
-	recipetest.Must(t, err)
+	must(t, err)
 	image := slices.Clone(p.original)
 	image[p.functions[0][0].at] = 0xcc // a breakpoint
 	if p.fits(image) == nil || p.fits(p.original[:len(image)/2]) == nil {
@@ -126,24 +125,32 @@ func TestRefusesAVDSOThatSomethingElseChanged(t *testing.T) {
 
 func TestThreadPositionsAreRead(t *testing.T) {
 	cmd := child.Command("sleep", "600")
-	recipetest.Must(t, cmd.Start())
+	must(t, cmd.Start())
 	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
-	recipetest.Must(t, errors.Join(cmd.Process.Signal(syscall.SIGSTOP), child.AwaitStop(t.Context(), cmd.Process.Pid)))
+	must(t, errors.Join(cmd.Process.Signal(syscall.SIGSTOP), child.AwaitStop(t.Context(), cmd.Process.Pid)))
 	v, err := openVDSO(cmd.Process.Pid, os.O_RDONLY)
-	recipetest.Must(t, err)
+	must(t, err)
 	defer v.close()
 	positions, err := v.threadPositions()
-	recipetest.Must(t, err)
+	must(t, err)
 	maps, err := os.ReadFile(v.dir + "/maps")
-	recipetest.Must(t, err)
+	must(t, err)
 	for line := range strings.Lines(string(maps)) {
 		var from, to uint64
 		var mode string
 		_, err := fmt.Sscanf(line, "%x-%x %s", &from, &to, &mode)
-		recipetest.Must(t, err)
+		must(t, err)
 		if at := uint64(v.address) + uint64(positions[0]); from <= at && at < to && mode == "r-xp" {
 			return
 		}
 	}
 	t.Errorf("position %#x, from %#x, is in no code of\n%s", positions, v.address, maps)
+}
+
+// must stands in for recipetest's, which leads back here through the runtimes.
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
