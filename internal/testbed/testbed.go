@@ -71,6 +71,11 @@ func StartNodes(t testing.TB, service cluster.Service, nodes int, runtime cluste
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
+		select {
+		case death := <-c.Died():
+			t.Log(death) // its clients saw only a broken connection
+		default:
+		}
 		if err := c.Close(); err != nil {
 			t.Error(err)
 		}

@@ -17,10 +17,21 @@ type connection struct {
 	socket net.Conn
 }
 
+var errNoCancel = errors.New("a session is ended by the next one, not by a cancel request")
+
+// connect lets the driver dial only until it has the session. pgx would dial again
+// to cancel a query. If that connection breaks early, PgBouncer 1.18 closes some
+// other client's in its place, or crashes, and so takes away that client's lock.
 func (s server) connect(ctx context.Context) (*connection, error) {
-	// pgx dials again, in the background, to cancel a query.
-	var socket atomic.Pointer[net.Conn]
+	var (
+		socket atomic.Pointer[net.Conn]
+		over   atomic.Bool
+	)
+	defer over.Store(true)
 	connector, err := s.dialect.connector(s, func(ctx context.Context, network, addr string) (net.Conn, error) {
+		if over.Load() {
+			return nil, errNoCancel
+		}
 		conn, err := (&net.Dialer{}).DialContext(ctx, network, addr)
 		if err == nil {
 			socket.Store(&conn)

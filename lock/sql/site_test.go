@@ -5,7 +5,9 @@ import (
 	"database/sql"
 	"fmt"
 	"net"
+	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -118,9 +120,17 @@ func (s site) await(t *testing.T, query string, want int) {
 }
 
 // pooled returns the site as reached through a PgBouncer with those settings,
-// and otherwise Debian's.
+// and otherwise Debian's. The test fails if that is sent a cancel request.
 func (s site) pooled(t *testing.T, settings string) site {
-	c := testbed.Start(t, pgBouncer{server: s.front.Endpoint(0), settings: settings}, testbed.Local, cluster.Options{})
+	options := cluster.Options{LogDir: t.TempDir()}
+	c := testbed.Start(t, pgBouncer{server: s.front.Endpoint(0), settings: settings}, testbed.Local, options)
+	t.Cleanup(func() {
+		log, err := os.ReadFile(options.LogFile(c.Topology().Nodes[0]))
+		must(t, err)
+		if line := regexp.MustCompile(`.*closing because: .*cancel.*`).Find(log); line != nil {
+			t.Errorf("the pooler was sent a cancel request, which can cost another client its lock: %s", line)
+		}
+	})
 	s.front = cluster.Attach(s.service, c.Endpoints(), c.Topology().Access, nil)
 	return s
 }
