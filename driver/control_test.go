@@ -49,7 +49,9 @@ func TestFreezeIsNeitherAHangNorADelay(t *testing.T) {
 
 func TestSlowPongIsReported(t *testing.T) {
 	delays := make(chan time.Duration, 1000)
-	p := launch(t, script("sleep 0.5"), Options{OnDelay: func(late time.Duration) { delays <- late }}, patient)
+	// It sleeps with a ping in hand, however late that is sent.
+	dawdler := script(`read -r line; id=${line#*:}; sleep 0.2; printf '{"id":%s,"type":"pong","version":1}\n' ${id%%,*}`)
+	p := launch(t, dawdler, Options{OnDelay: func(late time.Duration) { delays <- late }}, patient)
 	acquireLater(open(t, p, lock.Config{}), "a")
 	for late := time.Duration(0); late < 100*time.Millisecond; {
 		select {

@@ -52,7 +52,7 @@ func TestZooKeeperLibraries(t *testing.T) {
 			factory := start(t, prepare(t, d))
 			r := recipetest.New(t, c, factory, recipetest.LongLease)
 			contract(r)
-			recipetest.New(t, c, factory, 4*time.Second).WarnsCutHolder()
+			t.Run("cut holder", func(t *testing.T) { recipetest.New(t, c, factory, 4*time.Second).WarnsCutHolder() })
 
 			// Under the chroot, the key that is held here is another.
 			r.Take(r.Open(), "held")

@@ -78,20 +78,21 @@ func (r Rig) ForgetsCancelledWaiter() {
 }
 
 // WarnsCutHolder cuts a holder off, which must hear of its loss before the key
-// goes to another, and be able to go on after the heal.
+// goes to another, and be able to go on after the heal. Only the holder has the
+// rig's lease.
 func (r Rig) WarnsCutHolder() {
-	r.Helper()
+	witness, other := r.Witness(r.Config.Lease/20), r.WithLease(LongLease).Open()
 	holder, path := r.OpenLinked()
-	other := r.Open()
 	hold := r.Take(holder, "cut")
+	lost := hold.Lost() // taken now, so that only the lock's own timer can close it
 	cut := path.Cut(link.Both)
 	next := r.Take(other, "cut")
-	if !IsLost(hold) {
+	if !witness.Warned(lost) {
 		r.Error("the key was granted before its holder heard of the loss")
 	}
 	cut.Heal()
 	_ = hold.Release(r.Context()) // it may say that the lock was lost
 	r.Refused(holder, "cut", 200*time.Millisecond)
 	Must(r, next.Release(r.Context()))
-	r.Pass(holder, "cut")
+	witness.Must(r, r.Take(holder, "cut").Release(r.Context()))
 }

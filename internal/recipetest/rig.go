@@ -5,6 +5,7 @@ package recipetest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -27,6 +28,13 @@ type Rig struct {
 // New returns a rig with a prefix of its own.
 func New(t *testing.T, c *cluster.Cluster, factory lock.Factory, lease time.Duration) Rig {
 	return Rig{T: t, Cluster: c, Factory: factory, Config: testbed.Config(c, lease)}
+}
+
+// WithLease returns the rig with another lease for the clients that it opens. Give
+// a short one only to the client whose lease is under test.
+func (r Rig) WithLease(lease time.Duration) Rig {
+	r.Config.Lease = lease
+	return r
 }
 
 // Must ends the test on an error.
@@ -73,11 +81,17 @@ func (r Rig) Pass(locker lock.Locker, key string) {
 // Refused fails the test if the key is granted within that time.
 func (r Rig) Refused(locker lock.Locker, key string, within time.Duration) {
 	r.Helper()
+	Must(r, r.Refusal(locker, key, within))
+}
+
+// Refusal is Refused as an error, for a test in which a stall could free the key.
+func (r Rig) Refusal(locker lock.Locker, key string, within time.Duration) error {
 	ctx, cancel := context.WithTimeout(r.Context(), within)
 	defer cancel()
 	if _, err := Persist(ctx, locker, key); !errors.Is(err, context.DeadlineExceeded) {
-		r.Fatalf("asking for %q, which is taken, gave %v", key, err)
+		return errors.Join(fmt.Errorf("asking for %q, which is taken, did not time out", key), err)
 	}
+	return nil
 }
 
 // Persist asks again after each refusal or error, for a minute at most.
@@ -97,9 +111,12 @@ func Persist(ctx context.Context, locker lock.Locker, key string) (lock.Hold, er
 }
 
 // IsLost says whether the hold's loss has been told.
-func IsLost(hold lock.Hold) bool {
+func IsLost(hold lock.Hold) bool { return IsClosed(hold.Lost()) }
+
+// IsClosed says whether the signal has been given.
+func IsClosed(signal <-chan struct{}) bool {
 	select {
-	case <-hold.Lost():
+	case <-signal:
 		return true
 	default:
 		return false

@@ -24,10 +24,10 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var must = recipetest.Must
 
-func oneNode(t *testing.T, lease time.Duration) (recipetest.Rig, *clientv3.Client) {
+func oneNode(t *testing.T) (recipetest.Rig, *clientv3.Client) {
 	t.Parallel()
 	c := testbed.StartNodes(t, service.Service{}, 1, testbed.Local, cluster.Options{})
-	return recipetest.New(t, c, New, lease), administer(t, c)
+	return recipetest.New(t, c, New, recipetest.LongLease), administer(t, c)
 }
 
 func administer(t *testing.T, c *cluster.Cluster) *clientv3.Client {
@@ -46,7 +46,7 @@ func awaitKeys(r recipetest.Rig, admin *clientv3.Client, want int64) {
 }
 
 func TestContract(t *testing.T) {
-	r, admin := oneNode(t, recipetest.LongLease)
+	r, admin := oneNode(t)
 	r.Excludes(16, 5)
 	awaitKeys(r, admin, 0)
 	r.KeepsKeysApart()
@@ -59,8 +59,8 @@ func TestContract(t *testing.T) {
 }
 
 func TestLostSessionIsToldAndReplaced(t *testing.T) {
-	r, _ := oneNode(t, 2*time.Second)
-	holder, path := r.OpenLinked()
+	r, _ := oneNode(t)
+	holder, path := r.WithLease(2 * time.Second).OpenLinked()
 	hold := r.Take(holder, "a")
 	cut := path.Cut(link.Both)
 	next := r.Take(r.Open(), "a")
@@ -74,7 +74,7 @@ func TestLostSessionIsToldAndReplaced(t *testing.T) {
 }
 
 func TestFailedReleaseEndsTheSession(t *testing.T) {
-	r, _ := oneNode(t, recipetest.LongLease)
+	r, _ := oneNode(t)
 	holder := r.Open()
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -87,7 +87,7 @@ func TestFailedReleaseEndsTheSession(t *testing.T) {
 
 // The lease is too long to mend anything here: the recipe has to.
 func TestCancelBeforeAReplyLeavesNothing(t *testing.T) {
-	r, admin := oneNode(t, recipetest.LongLease)
+	r, admin := oneNode(t)
 	victim, path := r.OpenLinked()
 	giveUp := func(once func()) {
 		defer path.Cut(link.Replies).Heal()
@@ -148,7 +148,7 @@ func watchers(r recipetest.Rig) int {
 }
 
 func TestCredentialsTLSAndSweep(t *testing.T) {
-	r, admin := oneNode(t, recipetest.LongLease)
+	r, admin := oneNode(t)
 	ctx := t.Context()
 	_, spared := admin.Put(ctx, r.Config.Prefix+"0/a", "")
 	_, added := admin.UserAdd(ctx, "root", "secret")

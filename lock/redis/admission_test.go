@@ -70,26 +70,25 @@ func (r rig) behindDelay(trip time.Duration) (rig, *cluster.Client) {
 
 func TestSlowLink(t *testing.T) {
 	c := oneNode(t)
+	witness := newRig(t, c, redis.NewTry).Witness(lease / 20) // the round trips leave little margin
 	g := &recipetest.Group{T: t}
 	defer g.Wait()
 	for name, factory := range recipes() {
 		g.Start(name+" works while a few round trips fit in the lease", func(t *testing.T) {
-			r, path := newRig(t, c, factory).behindDelay(lease / 7)
+			r, path := newRig(t, c, factory).brief().behindDelay(lease / 7)
 			r.Config.Database = "5" // one more round trip for each new connection
-			locker := r.Open()
+			locker, err := factory(t.Context(), r.Config)
+			witness.Must(t, err)
+			defer func() { must(t, locker.Close()) }()
 			path.Trap(link.Requests, 1, link.Break)
 			ctx, cancel := context.WithTimeout(t.Context(), 10*lease)
 			defer cancel()
 			hold, err := recipetest.Persist(ctx, locker, key)
-			must(t, err)
+			witness.Must(t, err)
 			if hold.Lost() != nil {
-				select {
-				case <-hold.Lost():
-					t.Error("the hold was lost")
-				case <-time.After(lease):
-				}
+				witness.Keeps(t, hold.Lost(), lease)
 			}
-			must(t, hold.Release(ctx))
+			witness.Must(t, hold.Release(ctx))
 		})
 		g.Start(name+" refuses a shorter lease", func(t *testing.T) {
 			r, _ := newRig(t, c, factory).behindDelay(100 * time.Millisecond)

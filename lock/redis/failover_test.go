@@ -14,12 +14,12 @@ import (
 func TestClientsFollowAFailoverAndStayBehindTheirLinks(t *testing.T) {
 	testbed.EachRuntime(t, func(t *testing.T, runtime cluster.Runtime) {
 		c := testbed.Start(t, service.Service{Nodes: 3}, runtime, cluster.Options{Partitionable: true})
-		r := newRig(t, c, redis.NewPubSub)
+		r := newRig(t, c, redis.NewPubSub).brief() // so that requests time out
 		clients := []client{r.client(), r.client(), r.client()}
 		crowd := hammer(t, clients...)
 		crowd.awaitTurns(t)
 
-		deposed, err := c.Leader(t.Context())
+		deposed, err := c.AwaitLeader(t.Context())
 		must(t, err)
 		must(t, c.Partition(t.Context(), c.Topology().Isolate(deposed)))
 		testbed.Eventually(t, "a replica is promoted", func() bool {
@@ -46,9 +46,10 @@ func TestClientsFollowAFailoverAndStayBehindTheirLinks(t *testing.T) {
 
 		for i, client := range clients {
 			cut := client.link.Cut(link.Both)
-			if _, err := client.Acquire(t.Context(), "free"); err == nil || !cut.Held() {
+			if _, err := client.Acquire(t.Context(), "free"); err == nil {
 				t.Errorf("client %d slipped around its link", i)
 			}
+			testbed.Eventually(t, "the link holds its request", cut.Held)
 		}
 	})
 }

@@ -24,44 +24,66 @@ var (
 	errProgress  = errors.New("the key is free and wanted, but not granted")
 )
 
-// A schedule applies one fault, and returns the violation that came of it.
-type schedule func(r rig, a, b client) error
+// A schedule applies one fault to a, which has the short lease, and returns the
+// violation that came of it. No stall makes a sound lock commit one.
+type schedule func(r judge, a, b client) error
+
+// judge is a rig that can tell a violation from a stall.
+type judge struct {
+	rig
+	witness *recipetest.Witness
+	// patience is how long a grant that is due may take.
+	patience time.Duration
+}
+
+// grants says whether the client is granted the key, which nobody wants to keep.
+func (r judge) grants(c client) error { return failIf(c.try(r.patience) == nil, errProgress) }
 
 // schedules has, for each bug, the fault that shows it.
 var schedules = map[string]schedule{
-	"bug-redis-silent-loss": func(_ rig, a, b client) error {
+	"bug-redis-silent-loss": func(r judge, a, b client) error {
 		hold := a.take()
 		a.link.Cut(link.Both)
 		b.take()
-		return failIf(!isLost(hold), errExclusion)
+		return failIf(!r.witness.Warned(hold.Lost()), errExclusion)
 	},
-	"bug-redis-renewal-stops": func(_ rig, a, b client) error {
+	"bug-redis-renewal-stops": func(r judge, a, b client) error {
 		hold := a.take()
-		<-a.link.Trap(link.Requests, 1, link.Break).Sprung()
-		return failIf(b.try(2*lease) != nil && !isLost(hold), errExclusion)
+		select {
+		case <-a.link.Trap(link.Requests, 1, link.Break).Sprung():
+		case <-hold.Lost():
+		}
+		return failIf(b.try(2*lease) != nil && !r.witness.Warned(hold.Lost()), errExclusion)
 	},
-	"bug-redis-cancel-leak": func(r rig, a, b client) error {
-		trap := a.link.Trap(link.Replies, 1, link.Hold)
+	"bug-redis-cancel-leak": func(r judge, a, b client) error {
+		cut := a.link.Cut(link.Replies)
 		ctx, cancel := context.WithCancel(r.Context())
-		go func() { <-trap.Sprung(); cancel() }()
-		if _, err := a.Acquire(ctx, key); !errors.Is(err, context.Canceled) {
+		defer cancel()
+		ended := make(chan error, 1)
+		go func() {
+			_, err := a.Acquire(ctx, key)
+			ended <- err
+		}()
+		testbed.Eventually(r, "the grant is held", cut.Held)
+		cancel()
+		if err := <-ended; !errors.Is(err, context.Canceled) {
 			r.Fatalf("got %v, want the cancellation", err)
 		}
-		trap.Clear()
-		return failIf(b.try(bound) == nil, errProgress)
+		cut.Heal()
+		return r.grants(b)
 	},
-	"bug-redis-forgotten-release": func(r rig, a, b client) error {
+	"bug-redis-forgotten-release": func(r judge, a, b client) error {
 		hold := a.take()
 		a.link.Trap(link.Requests, 1, link.Break)
 		_ = hold.Release(r.Context())
-		return failIf(b.try(bound) == nil, errProgress)
+		return r.grants(b)
 	},
-	"bug-redis-lost-wakeup": func(_ rig, a, b client) error {
+	"bug-redis-lost-wakeup": func(r judge, a, b client) error {
 		a.take()
 		a.link.Cut(link.Both)
-		return failIf(b.try(bound) == nil, errProgress)
+		return r.grants(b)
 	},
-	"bug-redis-blind-release": func(r rig, a, b client) error {
+	"bug-redis-blind-release": func(r judge, a, b client) error {
 		stale := a.take()
 		cut := a.link.Cut(link.Both)
 		b.take()
@@ -69,7 +91,7 @@ var schedules = map[string]schedule{
 		_ = stale.Release(r.Context())
 		return failIf(a.try(lease/2) != nil, errExclusion)
 	},
-	"bug-redis-stale-grant": func(r rig, a, b client) error {
+	"bug-redis-stale-grant": func(r judge, a, b client) error {
 		first := b.take()
 		granted := a.start(time.Minute)
 		r.awaitQueue(1)
@@ -102,18 +124,24 @@ func TestEachFaultBreaksItsBugAndNotTheFencedLock(t *testing.T) {
 	type run struct {
 		factory  lock.Factory
 		schedule schedule
+		patience time.Duration
 		want     error
 	}
 	violations := map[string]error{"exclusion": errExclusion, "fencing": errFencing, "progress": errProgress}
 	runs := map[string]run{}
 	for _, bug := range bugs.All() {
-		runs[bug.Name] = run{bug.New, schedules[bug.Name], violations[bug.Check]}
-		runs[bug.Name+" mended"] = run{redis.NewFenced, schedules[bug.Name], nil}
+		runs[bug.Name] = run{bug.New, schedules[bug.Name], bound, violations[bug.Check]}
+		runs[bug.Name+" mended"] = run{redis.NewFenced, schedules[bug.Name], time.Minute, nil}
 	}
 	c := oneNode(t)
+	witness := newRig(t, c, redis.NewTry).Witness(margin)
 	recipetest.Together(t, runs, func(t *testing.T, run run) {
-		r := newRig(t, c, run.factory)
-		if got := run.schedule(r, r.client(), r.client()); !errors.Is(got, run.want) {
+		r := judge{newRig(t, c, run.factory), witness, run.patience}
+		switch got := run.schedule(r, r.brief().client(), r.client()); {
+		case errors.Is(got, run.want):
+		case got == nil: // a stall can end the hold before the bug shows
+			witness.Must(t, fmt.Errorf("no violation, want %w", run.want))
+		default:
 			t.Errorf("got %v, want %v", got, run.want)
 		}
 	})
@@ -135,7 +163,7 @@ func TestFencedSurvivesAFaultAtEveryStep(t *testing.T) {
 	c := oneNode(t)
 	recipetest.Together(t, steps, func(t *testing.T, step step) {
 		r := newRig(t, c, redis.NewFenced)
-		victim, other := r.client(), r.client()
+		victim, other := r.brief().client(), r.client()
 		hold := other.take()
 		trap := victim.link.Trap(step.direction, step.nth, step.action)
 		crowd := hammer(t, victim, r.client())
@@ -147,13 +175,13 @@ func TestFencedSurvivesAFaultAtEveryStep(t *testing.T) {
 		}
 		trap.Clear()
 		crowd.finish(t)
-		must(t, failIf(other.try(bound) == nil, errProgress))
+		other.take()
 	})
 }
 
 func TestFencedSurvivesServerFaults(t *testing.T) {
 	c := testbed.Start(t, service.Service{Durable: true}, testbed.Local, cluster.Options{})
-	r := newRig(t, c, redis.NewFenced)
+	r := newRig(t, c, redis.NewFenced).brief()
 	crowd := hammer(t, r.client(), r.client(), r.client())
 	for range 3 {
 		crowd.awaitTurns(t)

@@ -53,13 +53,16 @@ func TestOnlyRenewedHoldsOutlastTheLease(t *testing.T) {
 	recipetest.Together(t, map[string]bool{"spin": false, "pubsub": true, "fenced": true, "queue": true, "redlock": true}, func(t *testing.T, renewed bool) {
 		_, name, _ := strings.Cut(t.Name(), "/")
 		r := newRig(t, c, recipes()[name])
-		other := r.client()
-		hold := r.client().take()
-		if kept := other.try(2*lease) == nil; kept != renewed {
-			t.Errorf("the hold was kept: %v", kept)
+		witness, other := r.Witness(margin), r.client()
+		hold := r.Take(r.brief().client(), key)
+		if renewed {
+			witness.Must(t, r.Refusal(other, key, 2*lease))
+			witness.Must(t, hold.Release(t.Context()))
+			return
 		}
-		if err := hold.Release(t.Context()); (err == nil) != renewed {
-			t.Errorf("the release returned %v", err)
+		other.take()
+		if hold.Release(t.Context()) == nil {
+			t.Error("the release of a hold that had expired gave no error")
 		}
 	})
 }
@@ -116,16 +119,14 @@ func TestRedlockNeedsAMajority(t *testing.T) {
 	c := testbed.Start(t, service.Service{Independent: true}, testbed.Local, cluster.Options{})
 	r := newRig(t, c, redis.NewRedlock)
 	must(t, c.Kill(t.Context(), 0))
-	a, b := r.client(), r.client()
-	hold := a.take()
-	if b.try(lease/2) != nil {
-		t.Fatal("the key was granted twice")
-	}
+	other := r.client()
+	r.Take(r.client(), "held")
+	r.Refused(other, "held", lease/2)
+
+	hold := r.Take(r.brief().client(), key)
 	must(t, c.Kill(t.Context(), 1))
 	testbed.Eventually(t, "the holder is told", func() bool { return isLost(hold) })
-	if b.try(lease) != nil {
-		t.Fatal("one node of three granted the key")
-	}
+	r.Refused(other, "free", lease/2) // by one node of three
 }
 
 func TestBadConfigsAreRefused(t *testing.T) {

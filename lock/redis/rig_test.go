@@ -20,9 +20,13 @@ import (
 )
 
 const (
-	key   = "a"
+	key = "a"
+	// lease is for a client whose lease is under test. Its requests time out after
+	// a quarter of that, so any of them may fail on a busy machine.
 	lease = 2 * time.Second
-	// bound is how long a wanted key may stay free.
+	// margin is the shortest stall that may cost such a client its hold.
+	margin = lease / 8
+	// bound is how long a test watches a key that a bug keeps from its waiter.
 	bound = 3 * lease
 )
 
@@ -37,8 +41,11 @@ var must, isLost = recipetest.Must, recipetest.IsLost
 type rig struct{ recipetest.Rig }
 
 func newRig(t *testing.T, c *cluster.Cluster, factory lock.Factory) rig {
-	return rig{recipetest.New(t, c, factory, lease)}
+	return rig{recipetest.New(t, c, factory, recipetest.LongLease)}
 }
+
+// brief returns the rig with the short lease.
+func (r rig) brief() rig { return rig{r.WithLease(lease)} }
 
 // client is a Locker behind a link of its own.
 type client struct {
@@ -53,9 +60,7 @@ func (r rig) client() client {
 	r.Helper()
 	locker, link := r.OpenLinked()
 	r.Cleanup(func() { must(r, locker.Close()) })
-	hold, err := locker.Acquire(r.Context(), "warm-up")
-	must(r, err)
-	must(r, hold.Release(r.Context()))
+	_ = r.Take(locker, "warm-up").Release(r.Context()) // which may time out
 	return client{locker, link, r.T}
 }
 
@@ -96,7 +101,9 @@ func (r rig) name(kind string) string { return r.Config.Prefix + ":" + kind + ":
 func (r rig) awaitQueue(length int64) {
 	r.Helper()
 	server := r.server()
-	testbed.Eventually(r, "the waiters have queued", func() bool { return server.LLen(r.Context(), r.name("queue")).Val() == length })
+	testbed.Eventually(r, "the waiters have queued", func() bool {
+		return server.LLen(r.Context(), r.name("queue")).Val() >= length // a claim that lapsed is listed again
+	})
 }
 
 // crowd is clients that take the key over and over, and note what goes wrong.

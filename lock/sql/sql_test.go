@@ -151,26 +151,26 @@ func TestSessionLocksUnderFaults(t *testing.T) {
 }
 
 func outlastsItsLease(r recipetest.Rig) {
-	idle := r.Open()
+	witness, idle := r.Witness(r.Config.Lease/8), r.Open()
 	hold := r.Take(r.Open(), "a")
-	r.Refused(r.Open(), "a", r.Config.Lease*3/2)
-	if recipetest.IsLost(hold) {
-		r.Error("a healthy hold was lost")
-	}
-	must(r, hold.Release(r.Context()))
+	witness.Must(r, r.Refusal(r.WithLease(recipetest.LongLease).Open(), "a", r.Config.Lease*3/2))
+	witness.Must(r, hold.Release(r.Context())) // which fails after a loss
 	// The server has dropped this client's session, which its caller never learns.
 	_, err := idle.Acquire(r.Context(), "a")
 	must(r, err)
 }
 
 func refusesLateGrant(r recipetest.Rig) {
-	victim, path := r.OpenLinked()
-	r.Pass(victim, "a")
-	counter := path.Trap(link.Replies, 1000, link.Hold)
-	hold := r.Take(victim, "a")
+	steady := r.WithLease(recipetest.LongLease) // so that no ping is counted
+	other, otherPath := steady.OpenLinked()
+	r.Pass(other, "a")
+	counter := otherPath.Trap(link.Replies, 1000, link.Hold)
+	hold := r.Take(other, "a")
 	replies := counter.Seen()
 	must(r, hold.Release(r.Context()))
 
+	victim, path := r.OpenLinked()
+	r.Pass(victim, "a")
 	trap := path.Trap(link.Replies, replies, link.Hold)
 	granted := make(chan error, 1)
 	go func() {
@@ -178,7 +178,7 @@ func refusesLateGrant(r recipetest.Rig) {
 		granted <- err
 	}()
 	<-trap.Sprung()
-	hold = r.Take(r.Open(), "a") // once the victim's session has timed out
+	hold = r.Take(other, "a") // once the victim's session has timed out
 	trap.Clear()
 	select {
 	case err := <-granted:
@@ -248,7 +248,8 @@ func TestServerRestart(t *testing.T) {
 			rows.SurvivesPauseAndKill()
 			namedOverlaps()
 			forUpdateOverlaps()
-			if !recipetest.IsLost(namedHold) || namedHold.Release(t.Context()) == nil {
+			testbed.Eventually(t, "the holder hears of it", func() bool { return recipetest.IsLost(namedHold) })
+			if namedHold.Release(t.Context()) == nil {
 				t.Error("a named lock claims to have outlived its server")
 			}
 			named.Pass(client, "a")

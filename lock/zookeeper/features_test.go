@@ -19,6 +19,7 @@ import (
 var features = map[string]schedule{
 	"keys are apart":           keysAreApart,
 	"long hold is kept":        longHoldIsKept,
+	"cut holder is warned":     func(s *stage) { s.rig().WithLease(2 * shortLease).WarnsCutHolder() },
 	"close ends holds first":   closeEndsHoldsFirst,
 	"shared by goroutines":     sharedByGoroutines,
 	"silent handshake":         silentHandshake,
@@ -45,14 +46,11 @@ func keysAreApart(s *stage) {
 
 func longHoldIsKept(s *stage) {
 	const lease = 4 * time.Second
+	witness := s.rig().Witness(lease / 16)
 	victim, through := s.victim(lease)
 	hold := s.take(victim)
 	through.Trap(link.Replies, 1, link.Break)
-	select {
-	case <-hold.Lost():
-		s.Error("the hold was lost")
-	case <-time.After(lease + time.Second):
-	}
+	witness.Keeps(s, hold.Lost(), lease+time.Second)
 }
 
 func closeEndsHoldsFirst(s *stage) {
@@ -90,37 +88,34 @@ func silentHandshake(s *stage) {
 // leaseIsTheGrantedOne asks for less than the servers allow. A lease counted from
 // that would be over before any grant.
 func leaseIsTheGrantedOne(s *stage) {
-	s.cycle(s.open(s.config.Endpoints, time.Millisecond))
+	witness := s.rig().Witness(glance / 3)
+	l, err := s.tryOpen(s.config.Endpoints, time.Millisecond)
+	witness.Must(s, err) // a busy server is too slow for so short a lease
+	s.cycle(l)
 }
 
 const slowLease = 5 * time.Second
 
 // slowLink has a distant client wait until only pings speak for its session.
-func slowLink(s *stage, wait time.Duration) {
+func slowLink(s *stage, witness *recipetest.Witness, wait time.Duration) {
 	const lease = slowLease
 	through := testbed.Connect(s, s.ensemble)
 	through.AddDelay(lease / 7 / 2)
 	first := s.take(s.client())
-	waiting := s.ask(s.open(through.Endpoints, lease))
+	distant, err := s.tryOpen(through.Endpoints, lease)
+	witness.Must(s, err) // slow answers on top of the delay make the link too slow
+	waiting := s.ask(distant)
 	time.Sleep(wait)
 	s.release(first)
 	hold := s.await(waiting)
 	s.must(s.verdict())
-	select {
-	case <-hold.Lost():
-		s.Error("the hold was lost")
-	case <-time.After(lease / 2):
-	}
+	witness.Keeps(s, hold.Lost(), lease/2)
 }
 
 func linkTooSlow(s *stage) {
 	through := testbed.Connect(s, s.ensemble)
 	through.AddDelay(shortLease / 3 / 2)
-	s.config.Endpoints, s.config.Lease = through.Endpoints, shortLease
-	l, err := s.factory(s.Context(), s.config)
-	if err == nil {
-		s.must(l.Close())
-	}
+	_, err := s.tryOpen(through.Endpoints, shortLease)
 	if err == nil || !strings.Contains(err.Error(), "the lease of 1.5s must last 6 of them") {
 		s.Errorf("with three round trips to the lease, opening gave %v", err)
 	}
@@ -147,7 +142,7 @@ func chrootAndPassword(s *stage) {
 }
 
 func overTLS(s *stage) {
-	s.config = recipetest.Rig{T: s.T, Cluster: s.ensemble, Config: s.config}.BehindTLS().Config
+	s.config = s.rig().BehindTLS().Config
 	s.cycle(s.client())
 
 	s.config.TLS.ServerName = "another.name"

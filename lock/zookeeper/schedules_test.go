@@ -109,6 +109,7 @@ func cutWaiter(s *stage) {
 	time.Sleep(2 * shortLease)
 	cut.Heal()
 	time.Sleep(shortLease)
+	s.stillWaits(waiting)
 	s.release(first)
 	s.release(s.await(waiting))
 	s.cycle(other, victim)

@@ -72,14 +72,21 @@ func (s *stage) verdict() error {
 
 func (s *stage) open(endpoints []string, lease time.Duration) lock.Locker {
 	s.Helper()
+	l, err := s.tryOpen(endpoints, lease)
+	s.must(err)
+	return l
+}
+
+func (s *stage) tryOpen(endpoints []string, lease time.Duration) (lock.Locker, error) {
 	config := s.config
 	config.Endpoints, config.Lease = endpoints, lease
 	ctx, cancel := context.WithTimeout(s.Context(), time.Minute)
 	defer cancel()
 	l, err := s.factory(ctx, config)
-	s.must(err)
-	s.Cleanup(func() { s.must(l.Close()) })
-	return l
+	if err == nil {
+		s.Cleanup(func() { s.must(l.Close()) })
+	}
+	return l, err
 }
 
 // client connects directly.
@@ -118,32 +125,26 @@ func (s *stage) awaitNodes(outsider *zk.Conn, count int) (names []string) {
 	return names
 }
 
-func closed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
+var closed = recipetest.IsClosed
+
+// rig is the stage's recipe and prefix, without the referee.
+func (s *stage) rig() recipetest.Rig {
+	return recipetest.Rig{T: s.T, Cluster: s.ensemble, Factory: s.factory, Config: s.config}
 }
 
-// refereed is a hold with its Lost channel as it was at the grant, so that the
-// referee sees the lock's own timer at work.
-type refereed struct {
-	lock.Hold
-	lost <-chan struct{}
-}
-
-func (r *refereed) Lost() <-chan struct{} { return r.lost }
-
+// acquire has the referee ask for Lost afresh, which looks at the clock, so that no
+// stall makes a sound lock foul. WarnsCutHolder tests the lock's own timer.
 func (s *stage) acquire(ctx context.Context, l lock.Locker) (lock.Hold, error) {
 	granted, err := l.Acquire(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	hold := &refereed{granted, granted.Lost()}
+	hold := &struct{ lock.Hold }{granted} // not every Hold is comparable
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if recipetest.IsLost(hold) {
+		return hold, nil // it has lapsed on its way here, and the next may have been seen already
+	}
 	if s.holder != nil && !recipetest.IsLost(s.holder) {
 		s.fouls = append(s.fouls, fmt.Errorf("%w: two holders", errExclusion))
 	}
@@ -180,6 +181,13 @@ func (s *stage) await(r *request) lock.Hold {
 		s.foul(fmt.Errorf("%w: %w", errProgress, r.err))
 	}
 	return r.hold
+}
+
+// stillWaits is a foul if a request has been granted that cannot have been due.
+func (s *stage) stillWaits(r *request) {
+	if closed(r.done) && r.err == nil {
+		s.foul(fmt.Errorf("%w: a waiter was granted a key that is held", errExclusion))
+	}
 }
 
 func (s *stage) take(l lock.Locker) lock.Hold { return s.await(s.ask(l)) }

@@ -35,9 +35,21 @@ var correct = map[string]lock.Factory{
 	"zk-handoff": zookeeper.NewHandoff,
 }
 
+// steady is an ensemble whose nodes wait half a minute for each other, so that a
+// stall, also of the links between them, sets off no election.
+type steady struct{ service.Service }
+
+func (s steady) Launch(at cluster.Placement) (cluster.Launch, error) {
+	launch, err := s.Service.Launch(at)
+	if err == nil {
+		launch.Files["zoo.cfg"] += "syncLimit=150\n" // the last one counts
+	}
+	return launch, err
+}
+
 // TestOnEnsemble shares one ensemble, and faults its servers last.
 func TestOnEnsemble(t *testing.T) {
-	ensemble := testbed.Start(t, service.Service{}, testbed.Local, cluster.Options{Partitionable: true})
+	ensemble := testbed.Start(t, steady{}, testbed.Local, cluster.Options{Partitionable: true})
 	group := func(name string, fill func(*recipetest.Group, *cluster.Cluster)) {
 		t.Run(name, func(t *testing.T) {
 			g := &recipetest.Group{T: t}
@@ -71,10 +83,12 @@ func pass(g *recipetest.Group, ensemble *cluster.Cluster, factory lock.Factory, 
 
 // testSlowLink ends waits at every point between two pings.
 func testSlowLink(g *recipetest.Group, ensemble *cluster.Cluster) {
+	// The round trips leave little margin.
+	witness := recipetest.New(g.T, ensemble, zookeeper.New, longLease).Witness(slowLease / 50)
 	for name := range queues {
 		for wait := slowLease * 2 / 3; wait < slowLease; wait += slowLease / 16 {
 			pass(g, ensemble, correct[name], map[string]schedule{
-				fmt.Sprint(name, " after ", wait.Round(time.Millisecond)): func(s *stage) { slowLink(s, wait) },
+				fmt.Sprint(name, " after ", wait.Round(time.Millisecond)): func(s *stage) { slowLink(s, witness, wait) },
 			})
 		}
 	}
@@ -82,12 +96,14 @@ func testSlowLink(g *recipetest.Group, ensemble *cluster.Cluster) {
 
 // testDefects shows that the schedules can fail, and each for the right reason.
 func testDefects(g *recipetest.Group, ensemble *cluster.Cluster) {
+	witness := recipetest.New(g.T, ensemble, zookeeper.New, longLease).Witness(glance / 2)
 	catch := func(name string, factory lock.Factory, schedule schedule, want error) {
 		g.Start(name, func(t *testing.T) {
 			s := newStage(t, ensemble, factory)
 			s.patience = 4 * shortLease
 			if schedule(s); !errors.Is(s.verdict(), want) {
-				t.Errorf("verdict %v, want %v", s.verdict(), want)
+				// After a stall, the schedule may have moved on before the bug showed.
+				witness.Must(t, errors.Join(fmt.Errorf("the verdict lacks %w", want), s.verdict()))
 			}
 		})
 	}
@@ -213,6 +229,7 @@ func frozenAtGrant(recipe func(lock.Config, int) locker.Recipe) schedule {
 		next := s.take(other)
 		close(thawed)
 		time.Sleep(glance)
+		s.stillWaits(waiting)
 		cut.Heal()
 		s.release(next)
 		s.release(s.await(waiting))
@@ -232,7 +249,7 @@ func (t localRenewal) Confirm() error {
 // testCutFollower has a follower go on answering its clients for longer than their
 // sessions last at the leader.
 func testCutFollower(t *testing.T, ensemble *cluster.Cluster) {
-	leader, err := ensemble.Leader(t.Context())
+	leader, err := ensemble.AwaitLeader(t.Context())
 	recipetest.Must(t, err)
 	follower, endpoints := (leader+1)%3, ensemble.Endpoints()
 	type contest struct {
@@ -246,35 +263,34 @@ func testCutFollower(t *testing.T, ensemble *cluster.Cluster) {
 	})
 	for name, factory := range factories {
 		s := newStage(t, ensemble, factory)
-		contests[name] = contest{s, s.open(endpoints[follower:follower+1], 400*time.Millisecond), s.open(endpoints[leader:leader+1], longLease)}
+		victim, other := s.open(endpoints[follower:follower+1], shortLease), s.open(endpoints[leader:leader+1], longLease)
+		contests[name] = contest{s, victim, other}
 	}
 
-	// A busy machine can make a holder give up early, which proves nothing. So go
-	// on until the lock that trusts its follower has been caught beside the others.
-	for round := 0; contests["local renewal"].verdict() == nil; round++ {
-		if round == 5 {
-			t.Fatal("the partition never caught a lock that trusts its follower")
-		}
-		stale, waiting := map[string]lock.Hold{}, map[string]*request{}
-		for name, c := range contests {
-			stale[name] = c.take(c.victim)
-			waiting[name] = c.ask(c.other)
-		}
-		edges := []cluster.Edge{{From: follower, To: leader}, {From: leader, To: follower}}
-		recipetest.Must(t, ensemble.Partition(t.Context(), edges))
-		for name, c := range contests {
-			c.release(c.await(waiting[name]))
-		}
-		_, err := ensemble.Heal(t.Context())
-		recipetest.Must(t, errors.Join(err, ensemble.AwaitHealthy(t.Context())))
-		for name, c := range contests {
-			c.release(stale[name])
-		}
+	// The witness keeps to the leader, which the partition leaves with its quorum.
+	beside := recipetest.New(t, ensemble, zookeeper.New, longLease)
+	beside.Config.Endpoints = endpoints[leader : leader+1]
+	witness := beside.Witness(glance)
+
+	waiting := map[string]*request{}
+	for name, c := range contests {
+		c.take(c.victim)
+		waiting[name] = c.ask(c.other)
 	}
+	edges := []cluster.Edge{{From: follower, To: leader}, {From: leader, To: follower}}
+	recipetest.Must(t, ensemble.Partition(t.Context(), edges))
+	for name, c := range contests {
+		c.release(c.await(waiting[name]))
+	}
+	_, err = ensemble.Heal(t.Context())
+	recipetest.Must(t, errors.Join(err, ensemble.AwaitHealthy(t.Context())))
 	for name := range correct {
 		if err := contests[name].verdict(); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
+	}
+	if contests["local renewal"].verdict() == nil { // a stall can make it give up early
+		witness.Must(t, errors.New("the partition did not catch a lock that trusts its follower"))
 	}
 }
 
@@ -295,7 +311,7 @@ func testLeaderKilled(t *testing.T, ensemble *cluster.Cluster) {
 	for range 2 {
 		goal := rounds.Load() + 300
 		testbed.Eventually(t, "the clients are busy", func() bool { return rounds.Load() > goal })
-		leader, err := ensemble.Leader(t.Context())
+		leader, err := ensemble.AwaitLeader(t.Context())
 		if err == nil {
 			err = errors.Join(ensemble.Kill(t.Context(), leader), ensemble.Restart(t.Context(), leader), ensemble.AwaitHealthy(t.Context()))
 		}
