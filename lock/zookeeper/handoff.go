@@ -97,10 +97,10 @@ func (b *baton) describeDir() *zk.SetDataRequest {
 	return &zk.SetDataRequest{Path: b.Dir, Version: -1}
 }
 
-func (b *baton) Join(context.Context) error {
+func (b *baton) Join(ctx context.Context) error {
 	if b.previous != "" {
 		err := b.create(b.handOver(b.previous))
-		if notOurs(err) {
+		if notOurs(err) || errors.Is(err, zk.ErrNodeExists) {
 			return locker.ErrRejoin
 		}
 		return err
@@ -108,7 +108,11 @@ func (b *baton) Join(context.Context) error {
 	if err := b.Login(b.client.digest); err != nil {
 		return err
 	}
-	return b.Enter(func() error { return b.create(nil) })
+	err := b.Enter(func() error { return b.create(nil) })
+	if errors.Is(err, zk.ErrNodeExists) {
+		return b.Refused(ctx)
+	}
+	return err
 }
 
 // create makes the node after the given operations, in one transaction.

@@ -105,7 +105,7 @@ func (s *stage) victim(lease time.Duration) (lock.Locker, *cluster.Client) {
 
 // outsider is a client that knows nothing of locks.
 func (s *stage) outsider() *zk.Conn {
-	conn, _, err := zk.Connect(s.ensemble.Endpoints(), longLease, zk.WithLogger(session.Silence{}))
+	conn, _, err := zk.Connect(s.config.Endpoints, longLease, zk.WithLogger(session.Silence{}))
 	s.must(err)
 	s.Cleanup(conn.Close)
 	return conn

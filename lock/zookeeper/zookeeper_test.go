@@ -64,6 +64,7 @@ func TestOnEnsemble(t *testing.T) {
 		})
 	}
 	group("queues", testQueues)
+	group("sequence limit", testSequenceLimit)
 	group("handoff hazards", func(g *recipetest.Group, _ *cluster.Cluster) { pass(g, ensemble, zookeeper.NewHandoff, handoffHazards) })
 	group("slow link", testSlowLink)
 	group("defects", testDefects)

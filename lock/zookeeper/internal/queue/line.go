@@ -3,6 +3,7 @@ package queue
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 
 	"github.com/go-zookeeper/zk"
@@ -111,7 +112,7 @@ func (l Line) Enter(create func() error) error {
 // have run out: it deletes the node, lets the line drain, removes the directory
 // to reset its counter, and returns locker.ErrRejoin.
 func (l Line) Admit(ctx context.Context, name string) error {
-	if n, _ := Number(name); n < l.Numbers {
+	if !l.spent(name) {
 		return nil
 	}
 	spent, err := l.List()
@@ -121,6 +122,29 @@ func (l Line) Admit(ctx context.Context, name string) error {
 	if err := session.Retry(func() error { return l.Delete(l.Path(name)) }); err != nil {
 		return err
 	}
+	return l.restart(ctx, spent)
+}
+
+// Refused is Admit for a create that found its name taken: at the server's limit
+// every node gets the same number. It always returns an error.
+func (l Line) Refused(ctx context.Context) error {
+	view, err := l.List()
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(view.Names, l.spent) {
+		return locker.ErrRejoin // the name is free, and this may be a new directory
+	}
+	return l.restart(ctx, view)
+}
+
+func (l Line) spent(name string) bool {
+	n, _ := Number(name)
+	return n >= l.Numbers
+}
+
+// restart waits until the directory in the view is empty, and removes it.
+func (l Line) restart(ctx context.Context, spent View) error {
 	for {
 		now, watch, err := l.ListAndWatch()
 		switch {
