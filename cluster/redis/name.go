@@ -2,27 +2,21 @@ package redis
 
 import (
 	"bytes"
-	"strings"
+
+	"lockbench/internal/vocabulary"
 )
 
 // The words that Name may return: the commands that locks and their client
 // libraries send, and the notices of Pub/Sub.
 var (
-	commands = byLength(`AUTH BLMOVE BLPOP BRPOP BRPOPLPUSH BZPOPMIN CLIENT CLUSTER COMMAND DECR DEL DISCARD EVAL EVALSHA
-		EXEC EXISTS EXPIRE FCALL FUNCTION GET GETDEL GETEX GETSET HDEL HELLO HEXISTS HGET HGETALL HINCRBY HSET HSETNX INCR
+	commands = vocabulary.New(`
+		AUTH BLMOVE BLPOP BRPOP BRPOPLPUSH BZPOPMIN CLIENT CLUSTER COMMAND DECR DEL DISCARD EVAL EVALSHA EXEC EXISTS
+		EXPIRE FCALL FUNCTION GET GETDEL GETEX GETSET HDEL HELLO HEXISTS HGET HGETALL HINCRBY HSET HSETNX INCR
 		INCRBY INFO LPOP LPUSH LREM MGET MSETNX MULTI PERSIST PEXPIRE PEXPIREAT PING PSETEX PSUBSCRIBE PTTL PUBLISH
-		PUNSUBSCRIBE QUIT ROLE RPOP RPUSH SCAN SCRIPT SELECT SENTINEL SET SETEX SETNX SSUBSCRIBE SUBSCRIBE SUNSUBSCRIBE TIME
-		TTL UNLINK UNSUBSCRIBE UNWATCH WAIT WAITAOF WATCH XADD XREAD ZADD ZRANGE ZREM`)
-	notices = byLength(`message pmessage smessage`)
+		PUNSUBSCRIBE QUIT ROLE RPOP RPUSH SCAN SCRIPT SELECT SENTINEL SET SETEX SETNX SSUBSCRIBE SUBSCRIBE
+		SUNSUBSCRIBE TIME TTL UNLINK UNSUBSCRIBE UNWATCH WAIT WAITAOF WATCH XADD XREAD ZADD ZRANGE ZREM`)
+	notices = vocabulary.New(`message pmessage smessage`)
 )
-
-func byLength(words string) map[int][]string {
-	index := map[int][]string{}
-	for word := range strings.FieldsSeq(words) {
-		index[len(word)] = append(index[len(word)], word)
-	}
-	return index
-}
 
 // Name is the first command of a request. A reply is NOSCRIPT, another error, a
 // message of Pub/Sub, or has no name.
@@ -40,7 +34,7 @@ func (Service) Name(message []byte, reply bool) string {
 }
 
 // firstWord is the known word, if any, with which an array or a push begins.
-func firstWord(message []byte, known map[int][]string) string {
+func firstWord(message []byte, known vocabulary.Words) string {
 	if len(message) == 0 || message[0] != '*' && message[0] != '>' {
 		return ""
 	}
@@ -53,10 +47,5 @@ func firstWord(message []byte, known map[int][]string) string {
 			return ""
 		}
 	}
-	for _, name := range known[len(word)] {
-		if bytes.EqualFold(word, []byte(name)) {
-			return name
-		}
-	}
-	return ""
+	return known.Find(word)
 }

@@ -44,14 +44,20 @@ func TestWrapSequence(t *testing.T) {
 		recipetest.Must(t, err)
 		wantNext("/run_0/key/box/held-", "0000000000")
 
+		if _, err := (Service{}).Inflict(ctx, c, "wrap-sequence", []string{""}); err == nil {
+			t.Error("an empty prefix was accepted")
+		}
 		wrap(false, "never_used")
 		wrap(true, prefixes...)
 		wantNext("/spared/a-", "0000000000")
 		wantNext("/run_0/key/box/a-", "2147483646")
 		wantNext("/run_0/key/box/b-", "2147483647")
 		wrap(true, "run_0")
-		if name, err := conn.Create("/run_0/key/box/c-", nil, zk.FlagSequence, open); name != "/run_0/key/box/c-2147483647" &&
-			name != "/run_0/key/box/c--2147483648" {
+		_, err = conn.Create("/run_1/private", nil, 0, zk.DigestACL(zk.PermAll, "user", "password"))
+		recipetest.Must(t, err)
+		wrap(false, "run_1")
+		name, err := conn.Create("/run_0/key/box/c-", nil, zk.FlagSequence, open)
+		if name != "/run_0/key/box/c-2147483647" && name != "/run_0/key/box/c--2147483648" {
 			t.Errorf("past the limit, and after a second wrap: %q, %v", name, err)
 		}
 		if held, _, err := conn.Exists("/run_0/key/box/held-0000000000"); !held {
@@ -61,7 +67,8 @@ func TestWrapSequence(t *testing.T) {
 		// The counts are not only in the memory of that leader.
 		recipetest.Must(t, errors.Join(c.Kill(ctx, leader), c.Restart(ctx, leader), c.AwaitHealthy(ctx)))
 		for node := range 3 {
-			if _, stat, err := session(t, c, node).Exists("/run_299/key"); err != nil || nextNumber(stat) != nearLimit {
+			_, stat, err := session(t, c, node).Exists("/run_299/key")
+			if err != nil || nextNumber(stat) != nearLimit {
 				t.Errorf("node %d after a failover: %+v, %v", node, stat, err)
 			}
 		}
