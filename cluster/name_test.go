@@ -126,7 +126,8 @@ func TestNamesOfRealTraffic(t *testing.T) {
 }
 
 var namers = map[string]cluster.Namer{
-	"redis": redis.Service{}, "zookeeper": zookeeper.Service{}, "postgres": postgres.Service{}, "mysql": mysql.Service{},
+	"redis": redis.Service{}, "zookeeper": zookeeper.Service{},
+	"postgres": postgres.Service{}, "mysql": mysql.Service{},
 }
 
 const tlsRecord = "\x17\x03\x03\x00\x03SELECT 1 as it happens"

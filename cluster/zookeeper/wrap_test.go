@@ -20,7 +20,8 @@ func TestWrapSequence(t *testing.T) {
 		conn, open := session(t, c, (leader+2)%3), zk.WorldACL(zk.PermAll)
 		wrap := func(want bool, prefixes ...string) {
 			t.Helper()
-			if confirmed, err := (Service{}).Inflict(ctx, c, "wrap-sequence", prefixes); confirmed != want || err != nil {
+			confirmed, err := Service{}.Inflict(ctx, c, "wrap-sequence", prefixes)
+			if confirmed != want || err != nil {
 				t.Fatalf("confirmed: %v, error: %v", confirmed, err)
 			}
 		}
@@ -81,7 +82,8 @@ func TestInflictRefuses(t *testing.T) {
 		"compact":       `these servers have no fault "compact", only wrap-sequence`,
 		"wrap-sequence": "wrap-sequence is only for servers that lockbench has started",
 	} {
-		if _, err := (Service{}).Inflict(t.Context(), theirs, fault, []string{"run"}); err == nil || err.Error() != want {
+		_, err := Service{}.Inflict(t.Context(), theirs, fault, []string{"run"})
+		if err == nil || err.Error() != want {
 			t.Errorf("%s: got %v", fault, err)
 		}
 	}
