@@ -17,14 +17,20 @@ const (
 	redial     = 10 * time.Millisecond
 )
 
+// buffers spare thousands of short connections an allocation each.
+var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
+
 // connection joins one accepted socket to one upstream socket.
 type connection struct {
-	link *Link
-	peer Peer
-	ctx  context.Context
-	end  context.CancelFunc
+	link   *Link
+	peer   Peer
+	number int
+	ctx    context.Context
+	end    context.CancelFunc
 	// hungUp says that one side has ended its stream.
 	hungUp atomic.Bool
+	// silent says that nothing passes any more, not even the end of a stream.
+	silent atomic.Bool
 }
 
 func (l *Link) carry(client *net.TCPConn, route Route) {
@@ -32,6 +38,7 @@ func (l *Link) carry(client *net.TCPConn, route Route) {
 	c.ctx, c.end = context.WithCancel(l.ctx)
 	defer c.end()
 	defer l.meter.end(wait{on: c})
+	defer l.enrol(c)()
 	context.AfterFunc(c.ctx, func() { _ = client.Close() })
 
 	c.awaitUncut(Requests)
@@ -47,6 +54,27 @@ func (l *Link) carry(client *net.TCPConn, route Route) {
 	requests.Go(func() { c.pump(Requests, filtered(client, route.FilterRequests), server) })
 	c.pump(Replies, filtered(server, route.FilterReplies), client)
 	requests.Wait()
+}
+
+// enrol numbers a connection, and lists it until forget is called.
+func (l *Link) enrol(c *connection) (forget func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.accepted++
+	c.number, l.open[c] = l.accepted, true
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		delete(l.open, c)
+	}
+}
+
+// reset closes both ends, unless that has been done.
+func (c *connection) reset() {
+	if c.ctx.Err() == nil {
+		c.link.meter.broke()
+		c.end()
+	}
 }
 
 func filtered(stream io.Reader, filter func(io.Reader) io.Reader) io.Reader {
@@ -73,9 +101,10 @@ func (c *connection) dial(route Route) (*net.TCPConn, error) {
 // pump copies one direction, then passes on the end of the stream.
 func (c *connection) pump(direction Direction, from io.Reader, to *net.TCPConn) {
 	var late *delayLine
-	buffer := make([]byte, bufferSize)
+	buffer := buffers.Get().(*[bufferSize]byte)
+	defer buffers.Put(buffer)
 	for {
-		n, err := from.Read(buffer)
+		n, err := from.Read(buffer[:])
 		if n > 0 {
 			if direction == Requests {
 				c.link.meter.begin(wait{on: c})
@@ -101,20 +130,43 @@ func (c *connection) pump(direction Direction, from io.Reader, to *net.TCPConn) 
 		close(late.queue)
 		late.running.Wait()
 	}
-	c.awaitUncut(direction)
-	_ = to.CloseWrite() // the other end may be gone already
+	if c.awaitUncut(direction); !c.silent.Load() {
+		_ = to.CloseWrite() // the other end may be gone already
+	} else if direction == Requests {
+		c.link.meter.end(wait{on: c}) // the client has given up on it
+	}
 }
 
+// deliver says whether the connection goes on.
 func (c *connection) deliver(direction Direction, message []byte, to *net.TCPConn) bool {
-	c.passTrap(direction)
-	c.awaitUncut(direction)
-	if c.ctx.Err() != nil {
-		return false
+	if !c.silent.Load() {
+		c.detain(direction, message)
 	}
+	if c.ctx.Err() != nil || c.silent.Load() {
+		c.show(direction, message, Dropped)
+		return c.ctx.Err() == nil
+	}
+	c.show(direction, message, Delivered)
 	c.link.meter.count(c.peer.Route, direction)
 	if direction == Replies {
 		c.link.meter.end(wait{on: c})
 	}
 	_, err := to.Write(message)
 	return err == nil
+}
+
+// detain returns once no trap or cut has a claim on the message.
+func (c *connection) detain(direction Direction, message []byte) {
+	trap := c.spring(direction)
+	if trap != nil {
+		trap.then(trap)
+	}
+	if trap == nil && c.cutOn(direction) == nil || c.ctx.Err() != nil || c.silent.Load() {
+		return
+	}
+	c.show(direction, message, Held)
+	if trap != nil {
+		c.keepBack(direction, trap.cleared)
+	}
+	c.awaitUncut(direction)
 }

@@ -54,21 +54,26 @@ func (c *Cut) Heal() {
 
 // editCuts works on a copy, so that messages need no lock to read the list.
 func (l *Link) editCuts(edit func([]*Cut) []*Cut) {
-	l.editing.Lock()
-	defer l.editing.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	cuts := edit(slices.Clone(*l.cuts.Load()))
 	l.cuts.Store(&cuts)
 }
 
+// cutOn returns a cut that covers that direction, or nil.
+func (c *connection) cutOn(direction Direction) *Cut {
+	for _, cut := range *c.link.cuts.Load() {
+		if cut.covers(c.peer)&direction != 0 {
+			return cut
+		}
+	}
+	return nil
+}
+
 // awaitUncut returns once no cut covers that direction, or the connection ends.
 func (c *connection) awaitUncut(direction Direction) {
-	for c.ctx.Err() == nil {
-		cuts := *c.link.cuts.Load()
-		i := slices.IndexFunc(cuts, func(cut *Cut) bool { return cut.covers(c.peer)&direction != 0 })
-		if i < 0 {
-			return
-		}
-		cuts[i].held.Store(true)
-		c.keepBack(direction, cuts[i].healed)
+	for cut := c.cutOn(direction); cut != nil && c.ctx.Err() == nil; cut = c.cutOn(direction) {
+		cut.held.Store(true)
+		c.keepBack(direction, cut.healed)
 	}
 }

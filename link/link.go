@@ -46,16 +46,22 @@ type Link struct {
 	close   context.CancelFunc
 	running sync.WaitGroup
 
-	editing sync.Mutex // serialises changes to cuts
+	// A message that meets no fault reads these, and takes no lock but the meter's.
 	cuts    atomic.Pointer[[]*Cut]
-	trap    atomic.Pointer[Trap]
+	armed   atomic.Bool
 	delay   atomic.Int64
+	watcher atomic.Pointer[func(Message)]
 	meter   meter
+
+	mu       sync.Mutex // also serialises changes to cuts
+	chain    []*Trap
+	open     map[*connection]bool
+	accepted int
 }
 
 // New returns a link with no routes.
 func New() *Link {
-	l := &Link{meter: meter{waits: map[wait]time.Time{}}}
+	l := &Link{meter: meter{waits: map[wait]time.Time{}}, open: map[*connection]bool{}}
 	l.ctx, l.close = context.WithCancel(context.Background())
 	l.cuts.Store(new([]*Cut))
 	return l
@@ -84,6 +90,16 @@ func (l *Link) Listen(route Route) (netip.AddrPort, error) {
 // AddDelay makes every message that much later, each way, with no cap on
 // throughput. A negative delay takes back an earlier one.
 func (l *Link) AddDelay(delay time.Duration) { l.delay.Add(int64(delay)) }
+
+// Reset breaks every connection, and says how many there were.
+func (l *Link) Reset() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for c := range l.open {
+		c.reset()
+	}
+	return len(l.open)
+}
 
 // Close ends all listeners and connections, and waits for them.
 func (l *Link) Close() {

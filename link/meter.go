@@ -28,6 +28,8 @@ type Sample struct {
 type meter struct {
 	mu      sync.Mutex
 	traffic Traffic
+	stirred time.Time // when a message was last delivered or kept back
+	asked   bool      // that message was a request, and has reached its server
 	sample  Sample
 	waits   map[wait]time.Time // those under way, and when they began
 }
@@ -43,6 +45,14 @@ func (l *Link) Traffic() Traffic {
 	l.meter.mu.Lock()
 	defer l.meter.mu.Unlock()
 	return l.meter.traffic
+}
+
+// Stirred says when a message was last delivered or kept back, and whether that
+// was a request which a server now has.
+func (l *Link) Stirred() (at time.Time, asked bool) {
+	l.meter.mu.Lock()
+	defer l.meter.mu.Unlock()
+	return l.meter.stirred, l.meter.asked
 }
 
 // TakeSample returns the sample in hand, and begins the next.
@@ -62,6 +72,7 @@ func (m *meter) count(route int, direction Direction) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.traffic = Traffic{m.traffic.Messages + 1, route, direction}
+	m.stirred, m.asked = time.Now(), direction == Requests
 	if direction == Requests {
 		m.sample.Requests++
 	} else {
@@ -75,6 +86,9 @@ func (m *meter) begin(w wait) {
 	defer m.mu.Unlock()
 	if _, waiting := m.waits[w]; !waiting {
 		m.waits[w] = time.Now()
+	}
+	if w.keptIn != 0 {
+		m.stirred, m.asked = time.Now(), false
 	}
 }
 

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -11,65 +12,105 @@ type Action uint8
 const (
 	// Break drops the message and closes its connection at both ends.
 	Break Action = iota
-	// Hold keeps the message, and those behind it, until Clear or Break.
+	// Hold keeps the message, and those behind it on its connection, until the
+	// trap is told what to do. The link's other connections go on.
 	Hold
 )
 
-// Trap waits for one message.
+// Trap waits for one message. The traps of a link form a chain: each counts
+// messages only once those before it have sprung or been cleared.
 type Trap struct {
 	link      *Link
 	direction Direction
 	nth       int64
 	seen      atomic.Int64
 	sprung    chan struct{}
+	then      func(*Trap)
+	caught    atomic.Pointer[connection]
 
-	breaks  atomic.Bool
 	cleared chan struct{}
 	once    sync.Once
 }
 
-// Trap aims at the nth message from now in one direction, counted from 1 over
-// all connections of the link. It replaces any earlier trap.
+// Trap aims at the nth message in one direction, counted from 1 over all
+// connections of the link.
 func (l *Link) Trap(direction Direction, nth int, action Action) *Trap {
-	t := &Trap{link: l, direction: direction, nth: int64(nth), sprung: make(chan struct{}), cleared: make(chan struct{})}
-	t.breaks.Store(action == Break)
-	l.trap.Store(t)
+	return l.Catch(direction, nth, func(t *Trap) {
+		if action == Break {
+			t.Break()
+		}
+	})
+}
+
+// Catch is a Trap that holds its message, and then calls a function on the
+// goroutine that carries it.
+func (l *Link) Catch(direction Direction, nth int, then func(*Trap)) *Trap {
+	t := &Trap{link: l, direction: direction, nth: int64(nth), then: then}
+	t.sprung, t.cleared = make(chan struct{}), make(chan struct{})
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.chain = append(l.chain, t)
+	l.armed.Store(true)
 	return t
 }
 
 // Sprung is closed when the message has come.
 func (t *Trap) Sprung() <-chan struct{} { return t.sprung }
 
-// Seen counts the messages that have come in the trap's direction.
+// Seen counts the messages that have come in the trap's direction in its turn.
 func (t *Trap) Seen() int { return int(t.seen.Load()) }
 
 // Clear disarms the trap, and delivers what it holds. It may be called more
 // than once.
 func (t *Trap) Clear() {
 	t.once.Do(func() {
-		t.link.trap.CompareAndSwap(t, nil)
+		t.link.mu.Lock()
+		defer t.link.mu.Unlock()
+		t.link.unchain(t)
 		close(t.cleared)
 	})
 }
 
 // Break drops the message that the trap holds, and closes its connection.
 func (t *Trap) Break() {
-	t.breaks.Store(true)
+	if c := t.caught.Load(); c != nil {
+		c.reset()
+	}
 	t.Clear()
 }
 
-// passTrap springs the link's trap if this is the message that it waits for.
-func (c *connection) passTrap(direction Direction) {
-	t := c.link.trap.Load()
-	if t == nil || t.direction&direction == 0 || t.seen.Add(1) != t.nth {
-		return
+// Silence drops the message that the trap holds and all that follows on its
+// connection, either way, and tells neither end. Only Break ends that.
+func (t *Trap) Silence() {
+	if c := t.caught.Load(); c != nil {
+		c.silent.Store(true)
 	}
+	t.Clear()
+}
+
+// unchain needs l.mu.
+func (l *Link) unchain(t *Trap) {
+	l.chain = slices.DeleteFunc(l.chain, func(other *Trap) bool { return other == t })
+	l.armed.Store(len(l.chain) > 0)
+}
+
+// spring returns the trap that waits for this very message, or nil.
+func (c *connection) spring(direction Direction) *Trap {
+	l := c.link
+	if !l.armed.Load() {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.chain) == 0 {
+		return nil
+	}
+	t := l.chain[0]
+	if t.direction&direction == 0 || t.seen.Add(1) != t.nth {
+		return nil
+	}
+	l.unchain(t)
+	t.caught.Store(c)
 	close(t.sprung)
-	if !t.breaks.Load() {
-		c.keepBack(direction, t.cleared)
-	}
-	if t.breaks.Load() {
-		c.link.meter.broke()
-		c.end()
-	}
+	return t
 }

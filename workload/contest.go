@@ -23,7 +23,7 @@ func (c Contest) Rehearse(ctx context.Context) (slowest time.Duration, err error
 	defer c.takeOver()()
 	for worker := 0; worker < c.Workers && err == nil; worker++ {
 		began := time.Now()
-		c.Pool.Admit(worker)
+		c.Pool.Admit(worker, "")
 		err = c.serve(ctx)
 		slowest = max(slowest, time.Since(began))
 	}
@@ -54,11 +54,11 @@ func (c Contest) Play(ctx context.Context, first int, headStart time.Duration, m
 		}
 	}
 
-	p.Admit(first)
+	p.Admit(first, "")
 	clock.Await(ctx, headStart, met(1))
 	for worker := range c.Workers {
 		if worker != first {
-			p.Admit(worker)
+			p.Admit(worker, "")
 		}
 	}
 	// If nobody is granted it, serving them will tell whether they are stuck.
@@ -77,10 +77,10 @@ func (c Contest) serve(ctx context.Context) error {
 
 // takeOver sets the load's keys and holds aside, and returns what brings them back.
 func (c Contest) takeOver() (handBack func()) {
-	set := func(on bool) {
-		c.Pool.focused.Store(on)
-		c.Pool.brief.Store(on)
+	c.Pool.Focus(true)
+	c.Pool.LimitHolds(0)
+	return func() {
+		c.Pool.Focus(false)
+		c.Pool.LimitHolds(Unlimited)
 	}
-	set(true)
-	return func() { set(false) }
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// Backoff is the mean wait of a refused worker before it asks again.
+// Backoff is the usual mean wait of a refused worker before it asks again.
 const Backoff = time.Millisecond
 
 // Load says what the workers do.
@@ -26,6 +26,8 @@ type Load struct {
 	Rate float64
 	// Timeout, if set, is when a worker gives up a request.
 	Timeout time.Duration
+	// Backoff, if set, takes the place of the usual one.
+	Backoff time.Duration
 	Seed    int64
 }
 

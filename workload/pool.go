@@ -34,7 +34,8 @@ const (
 	stopTimeout = 10 * time.Second
 )
 
-// Pool is a set of workers. Its methods are for one goroutine at a time.
+// Pool is a set of workers. Its methods are for one goroutine at a time, but any
+// may ask for a worker's State or Cancel its request.
 type Pool struct {
 	load     Load
 	open     Opener
@@ -43,7 +44,9 @@ type Pool struct {
 	schedule atomic.Pointer[schedule] // nil until the first Resume
 	workers  []*worker                // the load's, followed by the probe's
 	focused  atomic.Bool
-	brief    atomic.Bool // holds last no longer than they are kept
+	// longestHold cuts short the holds of the load, but not those that are kept.
+	longestHold atomic.Int64
+	changed     chan struct{}
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -54,6 +57,8 @@ type Pool struct {
 // NewPool makes the workers, which have no clients yet. The caller must Close it.
 func NewPool(load Load, open Opener, recorder Recorder) *Pool {
 	p := &Pool{load: load, open: open, recorder: recorder, keys: newKeys(load.Keys), failed: make(chan error, 1)}
+	p.changed = make(chan struct{}, 1)
+	p.longestHold.Store(int64(Unlimited))
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	for range load.Workers {
 		p.addWorker()

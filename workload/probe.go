@@ -18,6 +18,9 @@ var ErrStuck = errors.New("the workers are stuck")
 // One client of the probe takes about keysPerProbe keys.
 const keysPerProbe, mostProbes = 64, 32
 
+// Looking at manyWorkers after each of their events would slow them.
+const manyWorkers = 32
+
 // CatchUp waits until an open loop has begun the requests that are due by now,
 // or the limit has passed. Left out, the backlog of a late stall would vanish
 // from the figures.
@@ -64,13 +67,14 @@ func (p *Pool) Probe(ctx context.Context, patience time.Duration) error {
 				}
 			}
 			finished.Add(1)
+			p.signal()
 		})
 	}
 	return p.awaitIdle(ctx, patience, func() bool { return int(finished.Load()) == len(probes) })
 }
 
 func (p *Pool) awaitIdle(ctx context.Context, patience time.Duration, finished func() bool) error {
-	poll := time.NewTicker(time.Millisecond)
+	poll := time.NewTicker(patience / 50)
 	defer poll.Stop()
 	lastGrants, moved := 0, time.Now()
 	for {
@@ -96,6 +100,10 @@ func (p *Pool) awaitIdle(ctx context.Context, patience time.Duration, finished f
 		}
 		select {
 		case <-poll.C:
+		case <-p.changed:
+			if len(p.workers) > manyWorkers {
+				clock.Sleep(ctx, time.Millisecond)
+			}
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -33,9 +34,9 @@ func (w *worker) arrive() (request, bool) {
 			notBefore = w.nextDue()
 		}
 		early, admitted := w.until(notBefore), w.admitted
-		begin := !w.frozen && (admitted || !w.parked && early <= 0)
+		begin := !w.frozen && (admitted != nil || !w.parked && early <= 0)
 		if begin {
-			w.phase, w.admitted = history.Waiting, false
+			w.phase, w.admitted, w.giveUp = history.Waiting, nil, nil
 		}
 		w.mu.Unlock()
 		if begin {
@@ -54,19 +55,16 @@ func (w *worker) nextDue() int64 {
 	return w.due
 }
 
-func (w *worker) newRequest(admitted bool) request {
-	r := request{key: &w.pool.keys[0]}
-	if !w.pool.brief.Load() {
-		r.hold = w.pool.load.Hold.draw(w.random)
+func (w *worker) newRequest(admitted *key) request {
+	r := request{key: admitted, hold: w.pool.load.Hold.draw(w.random)}
+	if admitted != nil {
+		return r // it tests whether the lock still works, so it never gives up
 	}
-	if !w.pool.focused.Load() {
+	if r.key = &w.pool.keys[0]; !w.pool.focused.Load() {
 		r.key = &w.pool.keys[w.chooseKey()]
 	}
-	// An admitted request tests whether the lock still works, so it never gives up.
-	if !admitted {
-		if r.since, r.timeout, w.due = w.due, w.pool.load.Timeout, 0; r.since != 0 {
-			w.takenFrom.begun.Add(1)
-		}
+	if r.since, r.timeout, w.due = w.due, w.pool.load.Timeout, 0; r.since != 0 {
+		w.takenFrom.begun.Add(1)
 	}
 	return r
 }
@@ -107,7 +105,7 @@ func (w *worker) acquire(r request) (lock.Hold, int64) {
 
 		backoff := errorBackoff
 		if errors.Is(err, lock.ErrBusy) {
-			backoff = Backoff
+			backoff = cmp.Or(w.pool.load.Backoff, Backoff)
 		}
 		w.timer.Reset(Span{backoff / 2, backoff * 3 / 2}.draw(w.random))
 		select {
@@ -118,7 +116,8 @@ func (w *worker) acquire(r request) (lock.Hold, int64) {
 			w.pause(0, nil)
 		}
 		if ctx.Err() != nil {
-			w.change(func() { w.phase = idle })
+			w.change(func() { w.phase, w.givenUp = idle, w.givenUp+1 })
+			w.pool.signal()
 			return nil, 0
 		}
 	}
@@ -135,10 +134,6 @@ func (w *worker) requestContext(r request) (context.Context, context.CancelFunc)
 // recording the start of the release.
 func (w *worker) hold(hold lock.Hold, r request, granted int64) {
 	lost, told := hold.Lost(), false
-	var end int64
-	if r.hold > 0 {
-		end = granted + int64(r.hold)
-	}
 	for w.ctx.Err() == nil {
 		select {
 		case <-lost:
@@ -146,7 +141,10 @@ func (w *worker) hold(hold lock.Hold, r request, granted int64) {
 			lost, told = nil, true
 		default:
 		}
-		left := w.until(end)
+		var left time.Duration
+		if length := min(int64(r.hold), w.pool.longestHold.Load()); length > 0 {
+			left = w.until(granted + length)
+		}
 		w.mu.Lock()
 		if !w.frozen && (told || !w.keeping && left <= 0) {
 			w.recordLocked(history.Releasing, history.Event{Op: history.Release, Type: history.Invoke, Key: r.key.name})

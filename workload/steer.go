@@ -2,6 +2,8 @@ package workload
 
 import (
 	"context"
+	"math"
+	"time"
 
 	"lockbench/history"
 )
@@ -15,10 +17,39 @@ func (p *Pool) State(worker int) (phase history.Phase, grants int) {
 	w := p.workers[worker]
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.admitted && w.phase == idle {
+	if w.admitted != nil && w.phase == idle {
 		return history.Waiting, w.grants
 	}
 	return w.phase, w.grants
+}
+
+// GivenUp counts a worker's requests that have ended with no grant.
+func (p *Pool) GivenUp(worker int) int {
+	w := p.workers[worker]
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.givenUp
+}
+
+// Changed yields when the State of some worker may have changed.
+func (p *Pool) Changed() <-chan struct{} { return p.changed }
+
+func (p *Pool) signal() {
+	select {
+	case p.changed <- struct{}{}:
+	default:
+	}
+}
+
+// Unlimited lets holds last as long as the load says.
+const Unlimited = time.Duration(math.MaxInt64)
+
+// LimitHolds cuts short the holds that are not kept, also those under way.
+func (p *Pool) LimitHolds(longest time.Duration) {
+	p.longestHold.Store(int64(longest))
+	for _, w := range p.workers {
+		w.change(func() {})
+	}
 }
 
 // Focus sends all new requests to one key, so that workers meet.
@@ -30,10 +61,14 @@ func (p *Pool) Park(worker int, on bool) {
 	w.change(func() { w.parked = on })
 }
 
-// Admit has a parked worker make one request, now and with no timeout.
-func (p *Pool) Admit(worker int) {
-	w := p.workers[worker]
-	w.change(func() { w.admitted = true })
+// Admit has a parked worker make one request, now and with no timeout, for the
+// key of that name or, if it is empty, for the first.
+func (p *Pool) Admit(worker int, name string) {
+	w, wanted := p.workers[worker], &p.keys[0]
+	if name != "" {
+		wanted = &key{name: name}
+	}
+	w.change(func() { w.admitted = wanted })
 }
 
 // Keep has a worker go on holding whatever it is granted, unless it is told
@@ -74,7 +109,7 @@ func (p *Pool) Crash(worker int, kill func() error) error {
 	w := p.workers[worker]
 	w.change(func() {
 		w.recordLocked(idle, history.Event{Op: history.Crash, Type: history.Info})
-		w.silenced, w.admitted = true, false
+		w.silenced, w.admitted = true, nil
 	})
 	defer w.endLife()
 	return kill()

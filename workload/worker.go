@@ -39,11 +39,12 @@ type worker struct {
 	mu           sync.Mutex
 	phase        history.Phase
 	asks, grants int
+	givenUp      int // requests that ended with no grant
 	endLife      context.CancelFunc
 	closeClient  func()             // of this life; it closes only once
 	giveUp       context.CancelFunc // of the request under way
 	parked       bool               // begins no request of its own
-	admitted     bool               // begins one request all the same
+	admitted     *key               // begins one request for it all the same
 	keeping      bool               // does not release unless told of a loss
 	frozen       bool
 	silenced     bool // crashed, or the trial is over
@@ -153,6 +154,7 @@ func (w *worker) recordLocked(next history.Phase, event history.Event) int64 {
 		}
 	}
 	w.phase, event.Worker = next, w.id
+	w.pool.signal()
 	return w.pool.recorder.Record(event)
 }
 
