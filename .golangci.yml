@@ -51,7 +51,7 @@ linters:
         nemesis:
           files: ["**/nemesis/*.go", "!$test"]
           list-mode: lax
-          allow: [lockbench/cluster$, lockbench/link, lockbench/history, lockbench/internal/clock]
+          allow: [lockbench/cluster$, lockbench/link, lockbench/history, lockbench/script$, lockbench/internal/clock]
           deny: [{pkg: lockbench, desc: the nemesis works from outside}]
         checker:
           files: ["**/checker/*.go", "**/checker/**/*.go", "!$test"]
@@ -69,7 +69,7 @@ linters:
           allow: [lockbench/lock$, lockbench/driver, lockbench/internal/]
           deny: [{pkg: lockbench, desc: a driver knows only the contract}]
         trial:
-          files: ["**/scenario/*.go", "**/trial/*.go", "**/locktest/*.go", "!$test"]
+          files: ["**/scenario/*.go", "**/rig/*.go", "**/trial/*.go", "**/lanes/*.go", "**/locktest/*.go", "!$test"]
           list-mode: lax
           allow: [lockbench/cluster/local, lockbench/cluster/docker]
           deny:

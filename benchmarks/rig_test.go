@@ -15,6 +15,7 @@ import (
 	"lockbench/internal/testbed"
 	"lockbench/lock"
 	"lockbench/results"
+	"lockbench/rig"
 	"lockbench/scenario"
 	"lockbench/trial"
 	"lockbench/workload"
@@ -119,20 +120,20 @@ func bare(b *testing.B, c *cluster.Cluster, name string, l load, linked bool) []
 }
 
 // harnessed runs a whole trial, recorded and checked.
-func harnessed(b *testing.B, c *cluster.Cluster, subject trial.Subject, l load) results.Trial {
+func harnessed(b *testing.B, c *cluster.Cluster, subject rig.Subject, l load) results.Trial {
 	s := scenario.Default()
 	s.Workers, s.Hold, s.Warmup, s.Duration, s.Latency = []int{l.workers}, workload.Span{}, l.warmup, l.window, l.latency
 	s.Connect = c.Endpoints()
-	summary := must(must(trial.Prepare(b.Context(), s, []trial.Subject{subject})).Run(b.Context(), b.TempDir()))
+	summary := must(must(trial.Prepare(b.Context(), s, []rig.Subject{subject})).Run(b.Context(), b.TempDir()))
 	if summary.Verdict != checker.Pass {
 		b.Errorf("%s: %s", subject.Name, summary.Sentence())
 	}
 	return summary.Trials[0]
 }
 
-func subject(name string) trial.Subject {
+func subject(name string) rig.Subject {
 	recipe := must(catalog.Find(name))
-	return trial.Subject{Name: name, Service: recipe.Service, Factory: recipe.New, Drivers: func(ctx context.Context, dir string) ([]driver.Command, error) {
+	return rig.Subject{Name: name, Service: recipe.Service, Factory: recipe.New, Drivers: func(ctx context.Context, dir string) ([]driver.Command, error) {
 		if recipe.Driver != nil {
 			return []driver.Command{must(recipe.Driver.Command(ctx, dir))}, nil
 		}

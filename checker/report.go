@@ -113,6 +113,18 @@ type FairnessFigures struct {
 	MostGrants   int `json:"most_grants"`
 }
 
+// Doubt takes back a check's failure, for a reason that lies outside the history.
+func (r *Report) Doubt(check, reason string) {
+	result := r.Checks[check]
+	if len(result.Witnesses) > 0 {
+		reason = result.Witnesses[0].Summary + ", but " + reason
+	}
+	r.Checks[check] = Result{Verdict: Inconclusive, Gates: result.Gates, Reason: reason}
+	if result.Gates {
+		r.conclude(nil, nil)
+	}
+}
+
 // conclude sets the verdict: a violation outranks a doubt, and a doubt a pass.
 // A check that was asked for by name does not pass by being skipped.
 func (r *Report) conclude(doubts, required []string) {

@@ -217,3 +217,13 @@ func (p *Process) ended() error {
 	}
 	return ErrStopped
 }
+
+// Stopped says whether Kill or Close has ended the process.
+func (p *Process) Stopped() bool {
+	select {
+	case <-p.done:
+		return p.err == nil
+	default:
+		return false
+	}
+}

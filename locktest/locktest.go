@@ -20,6 +20,7 @@ import (
 	"lockbench/lock"
 	"lockbench/results"
 	"lockbench/results/report"
+	"lockbench/rig"
 	"lockbench/scenario"
 	"lockbench/trial"
 )
@@ -83,7 +84,7 @@ func judge(t testing.TB, s Scenario, service cluster.Service, factory lock.Facto
 		}
 	}
 	ctx := untilEnd(t)
-	series, err := trial.Prepare(ctx, s, []trial.Subject{{Name: "lock", Service: service, Factory: factory, Drivers: call.drivers}})
+	series, err := trial.Prepare(ctx, s, []rig.Subject{{Name: "lock", Service: service, Factory: factory, Drivers: call.drivers}})
 	if err != nil {
 		t.Fatal(tell(err.Error()))
 	}

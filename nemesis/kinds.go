@@ -1,15 +1,11 @@
-// Package nemesis plans faults from a seed, then aims, applies, confirms and
-// heals each. It works from outside: it steers when workers ask and release and
-// watches their links, and knows nothing of the recipe.
+// Package nemesis plays scripts: it steers the workers through the steps, and
+// applies, confirms and heals each fault. It works from outside, on workers,
+// links, processes and servers, and knows nothing of the recipe.
+//
+// play.go is the interpreter, steps.go says which file plays each verb, and
+// ending.go is how every script ends. plan.go and patterns.go choose the scripts
+// of bench run.
 package nemesis
-
-import (
-	"errors"
-	"slices"
-	"time"
-
-	"lockbench/cluster"
-)
 
 // Kind is what a fault does.
 type Kind string
@@ -25,6 +21,13 @@ const (
 	DropReply   Kind = "drop-reply"
 	Delay       Kind = "delay"
 	Cancel      Kind = "cancel"
+	Blackhole   Kind = "blackhole"
+	Clock       Kind = "clock"
+	LongHold    Kind = "long-hold"
+
+	FlushScripts Kind = "flush-scripts"
+	Compact      Kind = "compact"
+	WrapSequence Kind = "wrap-sequence"
 )
 
 // Shape is whom a fault hits, or how it divides the nodes.
@@ -41,6 +44,9 @@ const (
 	Holder   Shape = "holder"
 	Waiter   Shape = "waiter"
 	Links    Shape = "links"
+	Servers  Shape = "servers"
+	Client   Shape = "client"
+	Server   Shape = "server"
 )
 
 // Description tells users about one kind.
@@ -60,56 +66,62 @@ func Kinds() []Description {
 		{PauseClient, "a client's process freezes past its lease", []Shape{Holder, Waiter}},
 		{KillClient, "a client dies without releasing", []Shape{Holder, Waiter}},
 		{DropReply, "a connection breaks at each request and reply in turn", []Shape{Waiter, Holder}},
-		{Delay, "one message arrives after the lease, or links get latency", []Shape{Waiter, Holder, Links}},
+		{Delay, "one message arrives after the lease, or links get latency", []Shape{Waiter, Holder, Links, Servers}},
 		{Cancel, "an acquire is given up at each of its steps in turn", []Shape{Waiter}},
+		{Blackhole, "one connection goes silent for good, while new ones work", []Shape{Waiter, Holder}},
+		{Clock, "a client's wall clock steps; a server's only by name", []Shape{Client, Server}},
+		{LongHold, "a holder keeps the lock for longer than its lease", []Shape{}},
+		{FlushScripts, "Redis forgets its scripts", []Shape{}},
+		{Compact, "etcd forgets its old revisions", []Shape{}},
+		{WrapSequence, "ZooKeeper's sequence numbers reach their limit; only by name", []Shape{}},
 	}
 }
 
-func (k Kind) hitsServers() bool { return k == Pause || k == Partition || k == Kill }
-
-func (k Kind) hitsProcesses() bool { return k == PauseClient || k == KillClient }
-
-// Setting is what a plan has to work with.
-type Setting struct {
-	// Topology has no nodes for a lock without servers.
-	Topology cluster.Topology
-	// OwnServers says that the harness started the servers.
-	OwnServers bool
-	// Processes says that the first Detached workers can be frozen and killed.
-	Processes bool
-	Workers   int
-	// Lease is the one in effect.
-	Lease time.Duration
-}
-
-// Detached is how many workers need a process of their own if clients are to be
-// frozen or killed: enough for a holder and a waiter.
-const Detached = 2
-
-// watched says that helpers depose a leader, and not a quorum of its peers. Such
-// a leader goes on serving when it is cut off.
-func (s Setting) watched() bool { return len(s.Topology.Nodes) > len(s.Topology.Members()) }
-
-// refusal says why a fault cannot apply, or is nil.
-func (s Setting) refusal(spec Spec) error {
-	members := len(s.Topology.Members())
-	switch {
-	case members == 0 && spec.Kind != Cancel:
-		return errors.New("this lock lives in one process, with no server or link")
-	case spec.Kind.hitsServers() && !s.OwnServers:
-		return errors.New("only servers that bench started are faulted, never those of --connect")
-	case spec.Kind.hitsProcesses() && !s.Processes:
-		return errors.New("the driver runs behind another program, such as ssh or docker exec, where signals do not reach it")
-	case !spec.Kind.hitsServers() && s.Workers < 2:
-		return errors.New("it needs at least 2 workers")
-	case !spec.Kind.hitsServers():
-		return nil
-	case members == 1 && (spec.Kind == Partition || spec.Shape != Leader):
-		return errors.New("there is only one node; where the backend can have several, set --nodes 3")
-	case s.Topology.Independent && slices.Contains([]Shape{Leader, Follower}, spec.Shape):
-		return errors.New("these nodes are independent and have no leader; use minority or majority")
-	case !s.Topology.Independent && spec.Shape == Minority:
-		return errors.New("these nodes have a leader; use leader or follower")
+// specs lists a kind in each of its shapes.
+func (d Description) specs() []Spec {
+	if len(d.Shapes) == 0 {
+		return []Spec{{Kind: d.Name}}
 	}
-	return nil
+	var specs []Spec
+	for _, shape := range d.Shapes {
+		specs = append(specs, Spec{d.Name, shape})
+	}
+	return specs
 }
+
+// Spec names a kind of fault, in one shape or, if Shape is empty, in all.
+type Spec struct {
+	Kind  Kind
+	Shape Shape
+}
+
+// String is the name that users write, such as partition:leader.
+func (s Spec) String() string {
+	if s.Shape == "" {
+		return string(s.Kind)
+	}
+	return string(s.Kind) + ":" + string(s.Shape)
+}
+
+func (s Spec) covers(other Spec) bool {
+	return s.Kind == other.Kind && (s.Shape == "" || s.Shape == other.Shape)
+}
+
+// onlyByName says that a fault breaks what nearly every lock states that it
+// assumes, or changes the servers for good.
+func (s Spec) onlyByName() bool { return s == Spec{Clock, Server} || s.Kind == WrapSequence }
+
+func (s Spec) ofService() bool {
+	return s.Kind == FlushScripts || s.Kind == Compact || s.Kind == WrapSequence
+}
+
+func (s Spec) hitsServers() bool {
+	return s.Kind == Pause || s.Kind == Partition || s.Kind == Kill || s.Shape == Servers || s.Shape == Server || s.ofService()
+}
+
+func (s Spec) hitsProcess() bool {
+	return s.Kind == PauseClient || s.Kind == KillClient || s == Spec{Clock, Client}
+}
+
+// betweenServers says that a fault needs a hold on the links between servers.
+func (s Spec) betweenServers() bool { return s.Kind == Partition || s.Shape == Servers }

@@ -7,16 +7,17 @@ import (
 	"slices"
 	"time"
 
-	"lockbench/link"
+	"lockbench/script"
 )
 
-// Plan is an endless series of scenes, fixed by the request, the setting and
-// the seed. A run plays as many as fit its duration.
+// Plan is an endless series of scripts, fixed by the request, the setting and the
+// seed. A run plays as many as fit its duration.
 type Plan struct {
 	setting       Setting
 	seed          int64
 	asked, shaped []Spec
 	all           bool
+	patterns      []pattern
 }
 
 // Plan checks that the request can apply, and lays it out.
@@ -25,7 +26,7 @@ func (r Request) Plan(setting Setting, seed int64) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Plan{setting: setting, seed: seed, asked: asked, shaped: shaped, all: r.all}, nil
+	return &Plan{setting: setting, seed: seed, asked: asked, shaped: shaped, all: r.all, patterns: setting.patterns(shaped)}, nil
 }
 
 // Asked names the faults that must each be confirmed for a pass.
@@ -42,179 +43,124 @@ func specNames(specs []Spec) []string {
 	return names
 }
 
-// Untried names the kinds that the plan leaves out.
+// Untried names the kinds that the plan leaves out, but for other backends' own.
 func (p *Plan) Untried() []string {
 	var names []string
 	for _, d := range Kinds() {
-		if !p.Uses(d.Name) {
+		kind := Spec{Kind: d.Name}
+		if !slices.ContainsFunc(p.shaped, kind.covers) && (!kind.ofService() || p.setting.offers(d.Name)) {
 			names = append(names, string(d.Name))
 		}
 	}
 	return names
 }
 
-// Uses says whether the plan has faults of a kind.
-func (p *Plan) Uses(kind Kind) bool { return slices.ContainsFunc(p.shaped, Spec{Kind: kind}.covers) }
+// Needs is what must be made ready for the plan.
+func (p *Plan) Needs() Needs { return needsOf(p.shaped) }
 
 // Empty says whether the plan has no faults at all.
 func (p *Plan) Empty() bool { return len(p.shaped) == 0 }
 
-// Needs is about how long it takes to try once each fault that was asked for.
-func (p *Plan) Needs() time.Duration {
+// Shortest is about how long it takes to try once each fault that was asked for.
+func (p *Plan) Shortest() time.Duration { return p.timeFor(p.asked) }
+
+// Usual is how long a trial should last if the user does not say: for all faults,
+// long enough to reach every target.
+func (p *Plan) Usual() time.Duration {
+	if !p.all {
+		return p.Shortest()
+	}
 	var total time.Duration
-	for s, required := range p.scenes() {
-		if !required {
-			break
+	for _, next := range p.patterns {
+		if !next.rare {
+			total += p.estimate(next)
 		}
-		total += p.estimate(s)
+	}
+	return total * 11 / 10 // for a lock that recovers slowly
+}
+
+// AskForEveryTarget makes a pass of all faults depend on each of their targets.
+func (p *Plan) AskForEveryTarget() {
+	if p.all {
+		p.asked = slices.Clone(p.shaped)
+	}
+}
+
+// timeFor is about how long it takes to try each of some faults once.
+func (p *Plan) timeFor(owed []Spec) (total time.Duration) {
+	owed = slices.Clone(owed)
+	for _, next := range p.round(p.random(), true) {
+		if next.shows(owed) {
+			total += p.estimate(next)
+			owed = without(owed, next.specs)
+		}
 	}
 	return total
 }
 
-// Deserves is how long a trial should last if the user does not say: for all
-// faults, long enough to reach every target.
-func (p *Plan) Deserves() time.Duration {
-	if !p.all {
-		return p.Needs()
-	}
-	var total time.Duration
-	for _, s := range p.round(p.random(), true) {
-		total += p.estimate(s)
-	}
-	return total * 6 / 5 // for a lock that recovers slowly
+func (p pattern) shows(specs []Spec) bool {
+	return len(without(slices.Clone(specs), p.specs)) < len(specs)
+}
+
+// without deletes the specs that cover one of those shown.
+func without(specs, shown []Spec) []Spec {
+	return slices.DeleteFunc(specs, func(spec Spec) bool { return slices.ContainsFunc(shown, spec.covers) })
 }
 
 func (p *Plan) random() *rand.Rand { return rand.New(rand.NewPCG(uint64(p.seed), 0x6e656d65736973)) }
 
-// scene is what happens between two calm periods: one fault, or independent
-// ones at the same time.
-type scene struct {
-	faults []Spec
-	// stage and direction aim a fault that hits one message.
-	stage     stage
-	direction link.Direction
-	// held has a holder keep the lock throughout. Otherwise a server fault lands
-	// in running traffic, and the lock is released to a faulted waiter.
-	held bool
-	// keeps has the first worker that is granted the lock during a server fault
-	// keep it. Otherwise traffic runs for a while first.
-	keeps bool
-	// stretch scales how long a server fault lasts.
-	stretch float64
-	// lingers gives the victim time to reconnect while its successor still holds.
-	lingers bool
-	// pick chooses among equal workers and nodes.
-	pick int
-	// rank orders the first round.
-	rank int
-}
-
-// scenes yields each scene, and whether a run has to get that far.
-func (p *Plan) scenes() iter.Seq2[scene, bool] {
-	return func(yield func(scene, bool) bool) {
+// series yields each pattern with its round, counted from 1.
+func (p *Plan) series() iter.Seq2[int, pattern] {
+	return func(yield func(int, pattern) bool) {
 		random := p.random()
-		owed := slices.Clone(p.asked)
-		for first := true; !p.Empty(); first = false {
-			for _, s := range p.round(random, first) {
-				if !yield(s, len(owed) > 0) {
+		for round := 1; !p.Empty(); round++ {
+			for _, next := range p.round(random, round == 1) {
+				if !yield(round, next) {
 					return
 				}
-				owed = slices.DeleteFunc(owed, func(spec Spec) bool { return slices.ContainsFunc(s.faults, spec.covers) })
 			}
 		}
 	}
 }
 
-// round has every shape once. The first puts the most telling first, and later
-// ones vary more and overlap more.
-func (p *Plan) round(random *rand.Rand, first bool) []scene {
-	var scenes []scene
-	for _, spec := range p.shaped {
-		for _, s := range p.repertoire(spec) {
-			s.faults, s.pick, s.stretch = []Spec{spec}, random.IntN(1<<16), 1
-			if !first {
-				s.held, s.keeps, s.lingers = random.IntN(2) == 0, random.IntN(2) == 0, random.IntN(2) == 0
-				s.stretch = []float64{0.3, 1, 1, 1.5}[random.IntN(4)]
-			}
-			scenes = append(scenes, s)
-		}
-	}
-	random.Shuffle(len(scenes), func(i, j int) { scenes[i], scenes[j] = scenes[j], scenes[i] })
+// round has every target at least once. The first puts the most telling first, and
+// later ones add some of the rare patterns.
+func (p *Plan) round(random *rand.Rand, first bool) []pattern {
+	round := slices.DeleteFunc(slices.Clone(p.patterns), func(next pattern) bool {
+		return next.rare && (first || random.IntN(3) > 0)
+	})
+	random.Shuffle(len(round), func(i, j int) { round[i], round[j] = round[j], round[i] })
 	if first {
-		slices.SortStableFunc(scenes, func(a, b scene) int { return cmp.Compare(a.rank, b.rank) })
+		slices.SortStableFunc(round, func(a, b pattern) int { return cmp.Compare(a.rank, b.rank) })
 	}
-	return p.overlap(scenes, random, first)
+	return round
 }
 
-// overlap joins faults that hit different parties. Only a cut or frozen client
-// is joined to another fault, and each also gets scenes of its own, since one
-// fault can clear away what another left.
-func (p *Plan) overlap(scenes []scene, random *rand.Rand, first bool) []scene {
-	if p.setting.Workers < 3 {
-		return scenes // two victims need a third worker to take over
-	}
-	cutHolder, cutWaiter := Spec{CutClient, Holder}, Spec{CutClient, Waiter}
-	for i, s := range scenes {
-		var partners []Spec
-		switch lead := s.faults[0]; {
-		case lead == cutHolder && first:
-			partners = []Spec{cutWaiter}
-		case first && s.rank < rankRest || random.IntN(3) > 0:
-		case lead == cutHolder:
-			partners = []Spec{cutWaiter, {PauseClient, Waiter}}
-		case lead.Kind.hitsServers():
-			partners = []Spec{cutHolder, cutWaiter, {PauseClient, Holder}}
-		}
-		partners = slices.DeleteFunc(partners, func(spec Spec) bool { return !slices.Contains(p.shaped, spec) })
-		if len(partners) > 0 {
-			scenes[i].faults = append(s.faults, partners[random.IntN(len(partners))])
-		}
-	}
-	return scenes
-}
-
-// outage is how long a server fault lasts: the time for a failover, and then
-// for a new leader to end the sessions of clients that it cannot hear.
-func (p *Plan) outage(s scene) (failover, rest time.Duration) {
-	rest = p.setting.Lease * 11 / 10
-	if s.faults[0].Kind == Kill && len(s.faults) == 1 {
-		// A quick restart is the harder case: leases granted before are still running.
-		rest = p.setting.Lease / 20
-	}
-	stretched := func(d time.Duration) time.Duration { return time.Duration(float64(d) * s.stretch) }
-	return stretched(p.setting.Topology.Failover), stretched(rest)
-}
-
-// calm is the undisturbed time after a scene.
-func (p *Plan) calm(s scene) time.Duration {
-	switch lead := s.faults[0].Kind; {
-	case lead.hitsServers():
+// calm is the undisturbed time after a pattern.
+func (p *Plan) calm(after pattern) time.Duration {
+	switch {
+	case after.specs[0].hitsServers():
 		return min(p.setting.Topology.Failover, 500*time.Millisecond) + 100*time.Millisecond
-	case s.walks():
+	case after.walks():
 		return 0
 	default:
 		return 100 * time.Millisecond
 	}
 }
 
-// estimate is how long a scene takes with a lock that recovers promptly.
-func (p *Plan) estimate(s scene) time.Duration {
-	lease := p.setting.Lease
-	switch lead := s.faults[0]; {
-	case s.walks():
-		return 250 * time.Millisecond
-	case lead.Shape == Links:
-		return lease/2 + p.calm(s)
-	case lead.Kind.hitsServers():
-		failover, rest := p.outage(s)
-		return failover + rest + p.setting.Topology.Failover/2 + p.calm(s)
-	default:
-		return lease*13/10 + p.calm(s)
+// estimate is how long a pattern takes with a lock that recovers promptly.
+func (p *Plan) estimate(next pattern) time.Duration {
+	const steering = 250 * time.Millisecond
+	total := steering + p.calm(next)
+	for _, step := range next.script(1, true).Steps {
+		switch {
+		case step.Until == script.Failover:
+			total += p.setting.Topology.Failover * 3 / 2
+		case step.Verb == script.Wait, step.Verb == script.Hold:
+			total += p.setting.leases(step.Leases)
+		case step.Verb == script.Kill && step.Who.IsClient(), step.Verb == script.Blackhole:
+			total += p.setting.Lease
+		}
 	}
-}
-
-// walks says whether the scene is a quick fault at each message of its stage.
-func (s scene) walks() bool {
-	kind := s.faults[0].Kind
-	return kind == Cancel || kind == DropReply && s.stage != whileHolding
+	return total
 }

@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ import (
 func setting(nodes int, edit ...func(*Setting)) Setting {
 	s := Setting{
 		Topology:   cluster.Topology{Nodes: cluster.Numbered("n", nodes, "client"), Failover: time.Second},
-		OwnServers: true, Processes: true, Workers: 8, Lease: 2 * time.Second,
+		OwnServers: true, Workers: 8, Lease: 2 * time.Second,
 	}
 	for _, e := range edit {
 		e(&s)
@@ -29,18 +30,18 @@ func plan(names string, s Setting, seed int64) (*Plan, error) {
 	return request.Plan(s, seed)
 }
 
-func firstScenes(t *testing.T, names string, s Setting, seed int64, n int) (scenes []scene) {
+func firstPatterns(t *testing.T, names string, s Setting, seed int64, n int) (patterns []pattern) {
 	t.Helper()
 	p, err := plan(names, s, seed)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for scene := range p.scenes() {
-		if scenes = append(scenes, scene); len(scenes) == n {
+	for _, next := range p.series() {
+		if patterns = append(patterns, next); len(patterns) == n {
 			break
 		}
 	}
-	return scenes
+	return patterns
 }
 
 func TestFaultsThatCannotApplyAreRefusedWithTheReason(t *testing.T) {
@@ -57,7 +58,7 @@ func TestFaultsThatCannotApplyAreRefusedWithTheReason(t *testing.T) {
 		{"pause:follower", setting(1), "only one node"},
 		{"pause", setting(0), "no server"},
 		{"kill", setting(3, func(s *Setting) { s.OwnServers = false }), "--connect"},
-		{"pause-client", setting(3, func(s *Setting) { s.Processes = false }), "signals"},
+		{"pause-client", setting(3, func(s *Setting) { s.NoSignals = errors.New("no signals") }), "signals"},
 		{"cut-client", setting(3, func(s *Setting) { s.Workers = 1 }), "2 workers"},
 		{"partition:leader", setting(3, func(s *Setting) { s.Topology.Independent = true }), "no leader"},
 	} {
@@ -72,17 +73,17 @@ func TestAllIsWhatAppliesAndSaysWhatDoesNot(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if want := []string{"partition", "kill"}; !slices.Equal(p.Untried(), want) || len(p.Asked()) != len(Kinds())-len(want) {
+	if want := []string{"partition", "kill"}; !slices.Equal(p.Untried(), want) || len(p.Asked()) != 10 {
 		t.Errorf("asked %v, untried %v", p.Asked(), p.Untried())
 	}
 }
 
 func TestTheSeedFixesThePlan(t *testing.T) {
-	one := firstScenes(t, "all", setting(3), 1, 200)
-	if !reflect.DeepEqual(one, firstScenes(t, "all", setting(3), 1, 200)) {
+	one := firstPatterns(t, "all", setting(3), 1, 200)
+	if !reflect.DeepEqual(one, firstPatterns(t, "all", setting(3), 1, 200)) {
 		t.Error("one seed gave two plans")
 	}
-	if reflect.DeepEqual(one, firstScenes(t, "all", setting(3), 2, 200)) {
+	if reflect.DeepEqual(one, firstPatterns(t, "all", setting(3), 2, 200)) {
 		t.Error("two seeds gave one plan")
 	}
 }
@@ -92,10 +93,10 @@ func TestPlansUseEveryShapeAskedForAndNoOther(t *testing.T) {
 		for _, names := range []string{"all", "partition:leader", "pause,partition,cut-client", "all,-cut-client:waiter"} {
 			p, _ := plan(names, setting(3), seed)
 			var used []Spec
-			for _, s := range firstScenes(t, names, setting(3), seed, 100) {
-				used = append(used, s.faults...)
-				if len(s.faults) == 2 && s.faults[1].Kind.hitsServers() {
-					t.Errorf("%s: %v overlaps a fault with one on servers", names, s.faults)
+			for _, s := range firstPatterns(t, names, setting(3), seed, 100) {
+				used = append(used, s.specs...)
+				if len(s.specs) == 2 && s.specs[1].hitsServers() {
+					t.Errorf("%s: %v overlaps a fault with one on servers", names, s.specs)
 				}
 			}
 			for _, spec := range slices.Concat(used, p.shaped) {
@@ -110,8 +111,8 @@ func TestPlansUseEveryShapeAskedForAndNoOther(t *testing.T) {
 func TestEachKindComesBeforeAnyIsRepeated(t *testing.T) {
 	for seed := range int64(50) {
 		var kinds []Kind
-		for _, s := range firstScenes(t, "pause,partition,cut-client", setting(3), seed, 3) {
-			kinds = append(kinds, s.faults[0].Kind)
+		for _, s := range firstPatterns(t, "pause,partition,cut-client", setting(3), seed, 3) {
+			kinds = append(kinds, s.specs[0].Kind)
 		}
 		if slices.Sort(kinds); !slices.Equal(kinds, []Kind{CutClient, Partition, Pause}) {
 			t.Errorf("seed %d begins with %v", seed, kinds)

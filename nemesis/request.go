@@ -4,25 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"lockbench/script"
 )
-
-// Spec names a kind of fault, in one shape or, if Shape is empty, in all.
-type Spec struct {
-	Kind  Kind
-	Shape Shape
-}
-
-// String is the name that users write, such as partition:leader.
-func (s Spec) String() string {
-	if s.Shape == "" {
-		return string(s.Kind)
-	}
-	return string(s.Kind) + ":" + string(s.Shape)
-}
-
-func (s Spec) covers(other Spec) bool {
-	return s.Kind == other.Kind && (s.Shape == "" || s.Shape == other.Shape)
-}
 
 // Request is the faults that a user asked for.
 type Request struct {
@@ -62,6 +46,9 @@ func parseSpec(name string) (Spec, error) {
 	var known []string
 	for _, d := range Kinds() {
 		if d.Name == spec.Kind {
+			if spec.Shape != "" && len(d.Shapes) == 0 {
+				return Spec{}, fmt.Errorf("%s has no target %q, nor any other", kind, shape)
+			}
 			if spec.Shape != "" && !slices.Contains(d.Shapes, spec.Shape) {
 				return Spec{}, fmt.Errorf("%s has no target %q; it has %v", kind, shape, d.Shapes)
 			}
@@ -72,14 +59,45 @@ func parseSpec(name string) (Spec, error) {
 	return Spec{}, fmt.Errorf("unknown fault %q; use all, or any of %s", kind, strings.Join(known, ", "))
 }
 
+func (r Request) includes(spec Spec) bool {
+	switch {
+	case coveredBy(r.without, spec):
+		return false
+	case spec.onlyByName():
+		return slices.Contains(r.named, spec)
+	default:
+		return r.all || coveredBy(r.named, spec)
+	}
+}
+
+// Permits refuses a script with a fault that the request leaves out. Whether a
+// client holds or waits shows only in the play, so either will do.
+func (r Request) Permits(s script.Script) error {
+	for i, step := range s.Steps {
+		spec, isFault := specOf(step)
+		if isFault && !slices.ContainsFunc(spec.shaped(), r.includes) {
+			return fmt.Errorf("step %d (%s) is the fault %s, which --nemesis leaves out", i+1, step, spec)
+		}
+	}
+	return nil
+}
+
+// shaped lists the shapes that a spec covers.
+func (s Spec) shaped() (specs []Spec) {
+	for _, d := range Kinds() {
+		specs = append(specs, d.specs()...)
+	}
+	return slices.DeleteFunc(specs, func(other Spec) bool { return !s.covers(other) })
+}
+
 // resolve returns what a pass will depend on, and every shape to be used.
 func (r Request) resolve(setting Setting) (asked, shaped []Spec, err error) {
 	asked = slices.Clone(r.named)
 	refusals := map[Spec]error{}
 	for _, d := range Kinds() {
-		for _, shape := range d.Shapes {
-			spec, kind := Spec{d.Name, shape}, Spec{Kind: d.Name}
-			if !r.all && !coveredBy(r.named, spec) || coveredBy(r.without, spec) {
+		for _, spec := range d.specs() {
+			kind := Spec{Kind: d.Name}
+			if !r.includes(spec) {
 				continue
 			}
 			if refusal := setting.refusal(spec); refusal != nil {
@@ -87,7 +105,7 @@ func (r Request) resolve(setting Setting) (asked, shaped []Spec, err error) {
 				continue
 			}
 			shaped = append(shaped, spec)
-			if r.all && !slices.Contains(asked, kind) {
+			if r.all && !spec.onlyByName() && !slices.Contains(asked, kind) {
 				asked = append(asked, kind)
 			}
 		}

@@ -2,203 +2,166 @@ package nemesis
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
-	"lockbench/cluster"
 	"lockbench/history"
-	"lockbench/link"
+	"lockbench/script"
 )
 
-// Clients is what the nemesis needs of the workers.
-type Clients interface {
-	Count() int
-	// State says what a worker is doing, which is empty if it wants nothing, and
-	// how often it has been granted a key.
-	State(worker int) (phase history.Phase, grants int)
-	// Link is the worker's path to the servers, or nil if there are none.
-	Link(worker int) *link.Link
+// DetachedWorkers is how many of a run's first workers need a process of their own
+// if processes are to be hit: enough for a holder and a waiter.
+const DetachedWorkers = 2
 
-	// Focus sends all new requests to one key.
-	Focus(on bool)
-	// Park stops a worker from beginning requests, and Admit has it make one.
-	Park(worker int, on bool)
-	Admit(worker int)
-	// Keep has a worker go on holding unless it is told of a loss.
-	Keep(worker int, on bool)
-	// Cancel gives up a worker's request, and says whether one was waiting.
-	Cancel(worker int) bool
-	// Drain parks all workers and waits until they have been served.
-	Drain(ctx context.Context) error
+const (
+	// longestWalk ends the walk of a client that polls and so never runs out of messages.
+	longestWalk = 5
+	// patientRounds is how often a run tries a fault that is not being confirmed,
+	// once its time is up.
+	patientRounds = 3
+)
 
-	// These act on the process of a Detached worker, and return once the effect
-	// has been seen.
-	Freeze(ctx context.Context, worker int) error
-	Thaw(worker int) error
-	Kill(worker int) error
-	Revive(ctx context.Context, worker int) error
-}
-
-// Recorder stamps events.
-type Recorder interface {
-	Record(history.Event) int64
+// Workload is what a run's scripts take the workers away from.
+type Workload interface {
+	// Steer has all requests go to one key and keeps the load's holds short, or ends that.
+	Steer(on bool)
 	// Calm returns after that long, in which the workers run undisturbed.
 	Calm(context.Context, time.Duration)
 }
 
-// runner plays scenes, on one goroutine.
-type runner struct {
+// run is a plan being played.
+type run struct {
 	*Plan
-	servers  *cluster.Cluster
-	clients  Clients
-	recorder Recorder
-	lease    time.Duration
-
-	faults  int       // begun so far
-	inForce []*strike // of the present scene
-	killed  []int     // workers to revive after the present scene
+	stage    Stage
+	workload Workload
+	// owed are the faults that were asked for and have not been confirmed.
+	owed  []Spec
+	plays int
 }
 
-// Run plays the scenes that fit before the deadline, and at least those that
-// try each fault asked for. Whatever it returns, it has healed every fault.
-// It stops with Drain's error when the lock does not recover from one.
-func (p *Plan) Run(ctx context.Context, servers *cluster.Cluster, clients Clients, recorder Recorder, deadline time.Time) error {
-	r := &runner{Plan: p, servers: servers, clients: clients, recorder: recorder, lease: p.setting.Lease}
-	// The report needs some calm to set the faults against.
-	calm := 300 * time.Millisecond
-	for s, required := range p.scenes() {
-		if !required && time.Until(deadline) < calm+p.estimate(s) {
+// Run plays the scripts that fit before the deadline, and at least those that confirm
+// each fault asked for. It gives the stage its setting, cast and wave. Whatever it
+// returns, it has healed every fault. It stops with Drain's error when the lock does
+// not recover from one.
+func (p *Plan) Run(ctx context.Context, stage Stage, workload Workload, deadline time.Time) error {
+	stage.Setting = p.setting
+	r := &run{Plan: p, stage: stage, workload: workload, owed: slices.Clone(p.asked)}
+	calm := 300 * time.Millisecond // the report needs some to set the faults against
+	for round, next := range p.series() {
+		if round > patientRounds {
+			r.owed = nil // the trial will be inconclusive, unless they are yet confirmed
+		}
+		spare := time.Until(deadline) - calm - p.timeFor(r.owed)
+		switch {
+		case next.shows(r.owed) && !next.rare, spare >= p.estimate(next):
+		case len(r.owed) == 0:
 			return nil
+		default:
+			continue
 		}
 		if calm > 0 {
-			recorder.Calm(ctx, calm)
+			workload.Calm(ctx, calm)
 		}
-		if err := r.play(ctx, s); err != nil {
+		if err := r.playPattern(ctx, next); err != nil {
 			return err
 		}
-		calm = p.calm(s)
+		calm = p.calm(next)
 	}
 	return nil
 }
 
-func (r *runner) play(ctx context.Context, s scene) (err error) {
+func (r *run) playPattern(ctx context.Context, next pattern) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	r.mark(history.Invoke)
-	defer func() {
-		err = errors.Join(err, r.endFaults(ctx))
-		r.letGo()
-		r.mark(history.OK)
-	}()
-	r.clients.Focus(true)
-	switch lead := s.faults[0]; {
-	case s.walks():
-		return r.walk(ctx, s)
-	case lead.Shape == Links:
-		return r.slowLinks(ctx, s)
-	case lead.Kind == Delay:
-		return r.lateMessage(ctx, s)
-	case lead.Kind == DropReply:
-		return r.dropRenewal(ctx, s)
-	default:
-		return r.lasting(ctx, s)
-	}
-}
-
-func (r *runner) mark(edge history.Type) {
-	r.recorder.Record(history.Event{Worker: history.NoWorker, Op: history.Steer, Type: edge})
-}
-
-// strike is one fault in force.
-type strike struct {
-	detail history.FaultDetail
-	// undo heals it, and says whether its effect was seen.
-	undo              func(context.Context) (confirmed bool, err error)
-	healed, confirmed bool
-}
-
-// begin records a fault, which the caller then applies and gives its undo.
-func (r *runner) begin(spec Spec, target, step string, phases ...history.Phase) *strike {
-	r.faults++
-	s := &strike{detail: history.FaultDetail{ID: r.faults, Kind: string(spec.Kind), Shape: string(spec.Shape), Target: target, Step: step, Phases: phases}}
-	r.inForce = append(r.inForce, s)
-	r.recordFault(s, history.Invoke)
-	return s
-}
-
-func (r *runner) recordFault(s *strike, edge history.Type) {
-	r.recorder.Record(history.Event{Worker: history.NoWorker, Op: history.Fault, Type: edge, Detail: &history.Detail{Fault: &s.detail}})
-}
-
-// heal undoes the faults in force, also after an interruption.
-func (r *runner) heal(ctx context.Context) (err error) {
-	ctx, cancel := steadfast(ctx)
-	defer cancel()
-	for _, s := range slices.Backward(r.inForce) {
-		if s.undo != nil && !s.healed {
-			var undoErr error
-			if s.confirmed, undoErr = s.undo(ctx); undoErr != nil {
-				err = errors.Join(err, fmt.Errorf("heal %s of %s: %w", s.detail.Kind, s.detail.Target, undoErr))
-			}
-			s.healed = true
+	r.steer(true, history.Invoke)
+	defer r.steer(false, history.OK)
+	nth := 1
+	if next.tail != "" { // a rehearsal counts the messages
+		seen, err := r.play(ctx, next.script(script.MaxNth, false))
+		if err != nil {
+			return err
 		}
+		nth = min(max(seen, 1), longestWalk)
 	}
-	return err
-}
-
-// endFaults heals, lets kept holders go, and records the faults as over once
-// the servers are healthy: the progress bound starts from there.
-func (r *runner) endFaults(ctx context.Context) error {
-	err := r.heal(ctx)
-	r.keepAll(false)
-	hitServers := slices.ContainsFunc(r.inForce, func(s *strike) bool { return Kind(s.detail.Kind).hitsServers() })
-	if err == nil && hitServers {
-		err = r.servers.AwaitHealthy(ctx)
-	}
-	for _, s := range r.inForce {
-		edge := history.Fail
-		if s.confirmed {
-			edge = history.OK
-		}
-		r.recordFault(s, edge)
-	}
-	r.inForce = nil
-	return err
-}
-
-// recover ends the faults and makes sure that the lock works again. Any other
-// activity could clear away an orphan or wake a forgotten waiter, so those who
-// wait are served with no new arrivals. Then a bystander has to get the lock
-// while the victims stay quiet, and then each victim.
-func (r *runner) recover(ctx context.Context, victims ...int) error {
-	r.parkAll()
-	if err := r.endFaults(ctx); err != nil {
-		return err
-	}
-	if err := r.clients.Drain(ctx); err != nil {
-		return err
-	}
-	if err := r.solo(ctx, r.bystander(victims...)); err != nil {
-		return err
-	}
-	for _, victim := range victims {
-		if slices.Contains(r.killed, victim) {
-			if err := r.clients.Revive(ctx, victim); err != nil {
-				return err
-			}
-		}
-		if err := r.solo(ctx, victim); err != nil {
+	for ; ; nth++ {
+		seen, err := r.play(ctx, next.script(nth, true))
+		if err != nil || !next.walks() || seen < nth || nth == longestWalk {
 			return err
 		}
 	}
-	r.killed = nil
-	return nil
 }
 
-// steadfast is for calls that must not be left half done by an interruption.
-func steadfast(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+func (r *run) steer(on bool, edge history.Type) {
+	mark := history.Event{Worker: history.NoWorker, Op: history.Steer, Type: edge}
+	if on {
+		r.stage.Recorder.Record(mark)
+	}
+	if r.workload.Steer(on); !on {
+		for worker := range r.stage.Clients.Count() {
+			r.stage.Clients.Park(worker, false)
+		}
+		r.stage.Recorder.Record(mark)
+	}
+}
+
+// play returns how many messages the script's first aim saw.
+func (r *run) play(ctx context.Context, s script.Script) (seen int, err error) {
+	if err := r.stage.Clients.Drain(ctx); err != nil {
+		return 0, err
+	}
+	if err := r.cast(ctx, s); err != nil {
+		return 0, err
+	}
+	r.stage.Wave = NewWave(1)
+	p := newPlayer(r.stage)
+	err = p.play(ctx, s)
+	for _, f := range p.faults {
+		if f.felt() {
+			r.owed = without(r.owed, []Spec{f.spec})
+		}
+	}
+	r.plays, r.stage.faultsBefore = r.plays+1, r.stage.faultsBefore+len(p.faults)
+	if len(p.aims) > 0 {
+		seen = p.aims[0].trap.Seen()
+	}
+	return seen, err
+}
+
+// cast gives the script's parts to workers in turn, and makes the rest its crowd.
+func (r *run) cast(ctx context.Context, s script.Script) error {
+	free := make([]int, r.stage.Clients.Count())
+	for i := range free {
+		free[i] = (i + r.plays + int(uint64(r.seed)%uint64(len(free)))) % len(free)
+	}
+	suitsA, err := r.nearTarget(ctx, s)
+	detached := Detached(s)
+	r.stage.Cast = map[script.Actor]int{}
+	for _, client := range slices.Concat(detached, s.Clients()) {
+		if _, done := r.stage.Cast[client]; done {
+			continue
+		}
+		fits := func(worker int) bool { return worker < DetachedWorkers || !slices.Contains(detached, client) }
+		i := slices.IndexFunc(free, func(worker int) bool { return fits(worker) && (client != "a" || suitsA(worker)) })
+		if i < 0 {
+			i = slices.IndexFunc(free, fits)
+		}
+		r.stage.Cast[client] = free[i]
+		free = slices.Delete(free, i, i+1)
+	}
+	r.stage.Crowd = free
+	return err
+}
+
+// nearTarget says which workers talk to the kind of node that the script hits, since
+// a holder has most to fear from that one.
+func (r *run) nearTarget(ctx context.Context, s script.Script) (near func(worker int) bool, err error) {
+	i := slices.IndexFunc(s.Steps, func(step script.Step) bool { return step.Who == script.Leader || step.Who == script.Follower })
+	if i < 0 {
+		return func(int) bool { return true }, nil
+	}
+	leader, err := r.stage.Servers.AwaitLeader(ctx)
+	return func(worker int) bool {
+		return (r.stage.Clients.Link(worker).Traffic().Route == leader) == (s.Steps[i].Who == script.Leader)
+	}, err
 }

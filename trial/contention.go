@@ -26,7 +26,7 @@ func (r *recording) contendFirst(ctx context.Context) error {
 		return nil
 	}
 	// Workers are dealt out to the drivers in turn, so these are two of each.
-	drivers := max(1, len(r.clients.commands))
+	drivers := max(1, r.hosts.Commands())
 	contest := r.contest(2 * drivers)
 	return r.steer(func() (err error) {
 		if r.pace, err = contest.Rehearse(ctx); err != nil {
@@ -34,11 +34,11 @@ func (r *recording) contendFirst(ctx context.Context) error {
 		}
 		for holder := range min(drivers, r.workers) {
 			for range contestTries {
-				delays := r.clients.delays.Load()
+				delays := r.hosts.delays.Load()
 				if err := r.play(ctx, contest, holder, shortestContest); err != nil {
 					return err
 				}
-				if r.clients.delays.Load() == delays {
+				if r.hosts.delays.Load() == delays {
 					break
 				}
 			}
@@ -50,7 +50,7 @@ func (r *recording) contendFirst(ctx context.Context) error {
 // contendLast shows what clients send, after all the faults, while they only hold
 // or wait. The first contest shows what they sent before.
 func (r *recording) contendLast(ctx context.Context) error {
-	if r.workers < 2 || r.plan.Empty() || !r.site.linked {
+	if r.workers < 2 || r.plan.Empty() || !r.site.Linked {
 		return nil
 	}
 	contest := r.contest(lastContestWorkers)
@@ -63,18 +63,18 @@ func (r *recording) contendLast(ctx context.Context) error {
 }
 
 func (r *recording) contest(workers int) workload.Contest {
-	return workload.Contest{Pool: r.clients.Pool, Workers: min(workers, r.workers), Patience: r.clients.patience}
+	return workload.Contest{Pool: r.clients.Pool, Workers: min(workers, r.workers), Patience: r.clients.Patience}
 }
 
 // play has the holder keep the key for that long after the others could have been
 // granted it, but never so long that a lock which does not renew would lose it.
 func (r *recording) play(ctx context.Context, contest workload.Contest, holder int, length time.Duration) error {
-	longest := r.site.config.Lease / 4
+	longest := r.site.Config.Lease / 4
 	return contest.Play(ctx, holder, longest/2, func() {
 		ctx, cancel := context.WithTimeout(ctx, longest)
 		defer cancel()
 		runFor(ctx, min(2*r.pace, longest/2))
-		r.traffic.watch(contest.Workers, func() { runFor(ctx, length) })
+		r.clients.Traffic.Watch(contest.Workers, func() { runFor(ctx, length) })
 	})
 }
 

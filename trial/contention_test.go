@@ -9,6 +9,7 @@ import (
 	"lockbench/checker"
 	"lockbench/internal/clock"
 	"lockbench/lock"
+	"lockbench/rig"
 	"lockbench/scenario"
 	"lockbench/workload"
 )
@@ -33,7 +34,7 @@ func TestALockThatExcludesNobodyFailsWhateverTheLoad(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			got := runOne(t, quick(apart, c.edit), Subject{Name: "open", Factory: openLock(c.after)})
+			got := runOne(t, quick(apart, c.edit), rig.Subject{Name: "open", Factory: openLock(c.after)})
 			expectVerdict(t, got, checker.Fail, checker.Exclusion)
 		})
 	}
@@ -79,7 +80,7 @@ func TestAnOpenLoopCarriesNoBacklogIntoTheMeasuredTime(t *testing.T) {
 		return hold, nil
 	})
 	s := quick(apart, func(s *scenario.Scenario) { s.Rate, s.Warmup, s.Workers = rate, warmup, []int{64} })
-	got := runOne(t, s, Subject{Name: "cold", Factory: cold})
+	got := runOne(t, s, rig.Subject{Name: "cold", Factory: cold})
 	expectVerdict(t, got, checker.Pass)
 	if due := 1 + int64(rate*time.Duration(got.MeasuredNS).Seconds()); got.Acquisitions == 0 || got.Acquisitions > due {
 		t.Errorf("%d grants were measured, in a time in which %d requests fell due", got.Acquisitions, due)

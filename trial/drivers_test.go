@@ -14,6 +14,7 @@ import (
 	"lockbench/internal/clock"
 	"lockbench/lock"
 	"lockbench/lock/memory"
+	"lockbench/rig"
 )
 
 // These variables make the test binary a driver, and name a file for it to lock.
@@ -38,13 +39,13 @@ func TestMain(m *testing.M) {
 }
 
 // inDrivers spreads the workers over test binaries that serve the locks with these names.
-func inDrivers(t *testing.T, names ...string) Subject {
+func inDrivers(t *testing.T, names ...string) rig.Subject {
 	var commands []driver.Command
 	file := t.TempDir() + "/lock"
 	for _, name := range names {
 		commands = append(commands, driver.Command{Path: os.Args[0], Env: []string{driverVariable + "=" + name, fileVariable + "=" + file}})
 	}
-	return Subject{Name: "driver", Drivers: func(context.Context, string) ([]driver.Command, error) { return commands, nil }}
+	return rig.Subject{Name: "driver", Drivers: func(context.Context, string) ([]driver.Command, error) { return commands, nil }}
 }
 
 // openLock grants everybody, after that long.

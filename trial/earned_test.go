@@ -16,17 +16,18 @@ import (
 	"lockbench/lock"
 	"lockbench/lock/memory"
 	"lockbench/results"
+	"lockbench/rig"
 	"lockbench/scenario"
 )
 
 // shortest is the least time in which a scenario tries each of its faults.
 func shortest(t *testing.T, s scenario.Scenario, service cluster.Service) time.Duration {
 	t.Helper()
-	series, err := Prepare(t.Context(), s, []Subject{{Name: "any", Service: service, Factory: memory.New()}})
+	series, err := Prepare(t.Context(), s, []rig.Subject{{Name: "any", Service: service, Factory: memory.New()}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return max(time.Second, series.trials[0].draft.Needs().Truncate(time.Second)+time.Second)
+	return max(time.Second, series.trials[0].draft.Shortest().Truncate(time.Second)+time.Second)
 }
 
 func expectDoubt(t *testing.T, got results.Trial, cause string) {
@@ -37,7 +38,7 @@ func expectDoubt(t *testing.T, got results.Trial, cause string) {
 }
 
 func TestOneWorkerShowsNoExclusion(t *testing.T) {
-	got := runOne(t, quick(func(s *scenario.Scenario) { s.Workers = []int{1} }), Subject{Name: "open", Factory: openLock(0)})
+	got := runOne(t, quick(func(s *scenario.Scenario) { s.Workers = []int{1} }), rig.Subject{Name: "open", Factory: openLock(0)})
 	if verdict := got.Checks[checker.Exclusion].Verdict; verdict != checker.Skipped {
 		t.Errorf("exclusion is %s", verdict)
 	}
@@ -58,7 +59,7 @@ func TestALockThatNeverUsesItsServersDoesNotPass(t *testing.T) {
 			s := under(c.faults...)
 			s.Lease = time.Second
 			s.Duration = shortest(t, s, c.service)
-			expectDoubt(t, runOne(t, s, Subject{Name: "memory", Service: c.service, Factory: memory.New()}), "no traffic reached the servers")
+			expectDoubt(t, runOne(t, s, rig.Subject{Name: "memory", Service: c.service, Factory: memory.New()}), "no traffic reached the servers")
 		})
 	}
 }
@@ -76,7 +77,7 @@ func TestWorkersThatShareAConnectionDoNotPass(t *testing.T) {
 	s := under("delay:links")
 	s.Workers = []int{3}
 	s.Duration = shortest(t, s, service)
-	got := runOne(t, s, Subject{Name: "shared", Service: service, Factory: factory})
+	got := runOne(t, s, rig.Subject{Name: "shared", Service: service, Factory: factory})
 	defer shared.Close()
 	expectDoubt(t, got, "its own link carried nothing")
 }
@@ -91,9 +92,9 @@ func TestAHangIsNotExcusedByADriverThatIsLateNowAndThen(t *testing.T) {
 }
 
 // afterAWhile is the in-process lock, with all holds but its first few passed through a defect.
-func afterAWhile(defect func(lock.Hold) lock.Hold) Subject {
+func afterAWhile(defect func(lock.Hold) lock.Hold) rig.Subject {
 	var grants atomic.Int64
-	return Subject{Name: "spoiled", Factory: altered(func(ctx context.Context, key string, sound lock.Locker) (lock.Hold, error) {
+	return rig.Subject{Name: "spoiled", Factory: altered(func(ctx context.Context, key string, sound lock.Locker) (lock.Hold, error) {
 		hold, err := sound.Acquire(ctx, key)
 		if err == nil && grants.Add(1) > 6 {
 			hold = defect(hold)

@@ -14,6 +14,7 @@ import (
 	"lockbench/internal/clock"
 	"lockbench/internal/testbed"
 	"lockbench/lock"
+	"lockbench/rig"
 	"lockbench/scenario"
 )
 
@@ -132,8 +133,8 @@ func TestEachCheckOfRecoveryFailsItsPlantedLockAndSparesTheMendedOne(t *testing.
 			s.Workers, s.Require = []int{2}, []string{check}
 			c.edit(&s)
 			s.Duration = shortest(t, s, service)
-			expectVerdict(t, runOne(t, s, Subject{Name: "planted", Service: service, Factory: c.open}), checker.Fail, check)
-			expectVerdict(t, runOne(t, s, Subject{Name: "mended", Service: service, Factory: defects{}.open}), checker.Pass)
+			expectVerdict(t, runOne(t, s, rig.Subject{Name: "planted", Service: service, Factory: c.open}), checker.Fail, check)
+			expectVerdict(t, runOne(t, s, rig.Subject{Name: "mended", Service: service, Factory: defects{}.open}), checker.Pass)
 		})
 	}
 }

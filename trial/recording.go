@@ -10,6 +10,7 @@ import (
 	"lockbench/internal/clock"
 	"lockbench/nemesis"
 	"lockbench/results"
+	"lockbench/rig"
 	"lockbench/workload"
 )
 
@@ -23,17 +24,19 @@ const (
 	watchEvery = 100 * time.Millisecond
 	// lastChance is how long a trial that has already failed gets to drain.
 	lastChance = time.Second
+	// briefHold is the longest that the load may hold when it is in the way.
+	briefHold = 10 * time.Millisecond
 )
 
 // recording is a trial while its history is being written.
 type recording struct {
 	trial
-	site     *site
-	clients  *clients
+	site     *rig.Site
+	hosts    *hosts
+	clients  *rig.Clients
 	plan     *nemesis.Plan
 	recorder *history.Recorder
 	analysis *results.Analysis
-	traffic  *traffic
 	// pace is the longest that a worker took to acquire and release a free key.
 	pace time.Duration
 
@@ -50,7 +53,7 @@ func (r *recording) record(interrupt context.Context) error {
 	metering, stopMeter := context.WithCancel(context.Background())
 	var background sync.WaitGroup
 	background.Go(func() { workload.MeterStalls(metering, r.recorder) })
-	background.Go(func() { r.traffic.run(metering) })
+	background.Go(func() { r.clients.Traffic.Run(metering) })
 	background.Go(func() { stop(r.watch(ctx, interrupt)) })
 
 	cause := r.drive(ctx)
@@ -62,11 +65,7 @@ func (r *recording) record(interrupt context.Context) error {
 	stopMeter()
 	background.Wait()
 
-	if cause == nil {
-		r.note(history.End, history.OK, nil)
-		return nil
-	}
-	r.note(history.End, history.Info, &history.Detail{Error: cause.Error()})
+	r.clients.Journal.End(cause)
 	if errors.Is(cause, errInterrupted) || errors.Is(cause, errViolation) || errors.Is(cause, workload.ErrStuck) {
 		return nil
 	}
@@ -77,7 +76,7 @@ func (r *recording) record(interrupt context.Context) error {
 func (r *recording) drive(ctx context.Context) error {
 	if err := r.clients.Start(ctx); err != nil {
 		// The service may know why, as when its servers admit no more clients.
-		_, why := r.site.grantedLease(ctx)
+		_, why := r.site.GrantedLease(ctx)
 		return errors.Join(err, why)
 	}
 	r.enter("warming up")
@@ -93,11 +92,11 @@ func (r *recording) drive(ctx context.Context) error {
 	}
 	r.enter("draining")
 	r.clients.CatchUp(ctx, r.Scenario.Duration)
-	if err := r.clients.Drain(ctx); err != nil {
+	if err := r.drain(ctx); err != nil {
 		return err
 	}
 	r.enter("probing")
-	if err := r.clients.Probe(ctx, r.clients.patience); err != nil {
+	if err := r.clients.Probe(ctx, r.clients.Patience); err != nil {
 		return err
 	}
 	return r.contendLast(ctx)
@@ -112,7 +111,28 @@ func (r *recording) warmUp(ctx context.Context, spent time.Duration) error {
 	if r.Scenario.Rate == 0 {
 		return nil
 	}
-	return r.steer(func() error { return r.clients.Drain(ctx) })
+	return r.steer(func() error { return r.drain(ctx) })
+}
+
+// drain serves the workers that still wait. It cuts their holds short if those would
+// take longer than the whole trial.
+func (r *recording) drain(ctx context.Context) error {
+	s := r.Scenario
+	if queue := (r.workers + s.Keys - 1) / s.Keys; time.Duration(queue)*max(s.Hold.Min, s.Hold.Max) > s.Duration {
+		r.clients.LimitHolds(briefHold)
+		defer r.clients.LimitHolds(workload.Unlimited)
+	}
+	return r.clients.Drain(ctx)
+}
+
+// Steer sets the load's keys and holds aside for a script, or brings them back.
+func (r *recording) Steer(on bool) {
+	r.clients.Focus(on)
+	if on {
+		r.clients.LimitHolds(briefHold)
+	} else {
+		r.clients.LimitHolds(workload.Unlimited)
+	}
 }
 
 // steer marks a time in which the workers do as they are told.
@@ -123,7 +143,7 @@ func (r *recording) steer(do func() error) error {
 }
 
 func (r *recording) measure(ctx context.Context) error {
-	sampler := &sampler{recording: r, journal: r.clients.journal}
+	sampler := &sampler{recording: r}
 	sampler.sample(ctx)
 	cpu := startCPUMeter()
 	r.note(history.Measure, history.Invoke, nil)
@@ -134,7 +154,7 @@ func (r *recording) measure(ctx context.Context) error {
 	sampling, stopSampling := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	background.Go(func() { sampler.run(sampling) })
-	err := r.plan.Run(ctx, r.site.cluster, r.clients, sampler, deadline)
+	err := r.plan.Run(ctx, r.clients.Stage(), sampler, deadline)
 	if err == nil {
 		clock.Sleep(ctx, time.Until(deadline))
 	}
@@ -162,11 +182,11 @@ func (r *recording) watch(ctx, interrupt context.Context) error {
 			return errInterrupted
 		case <-r.recorder.Failed():
 			return r.recorder.Close()
-		case err := <-r.site.cluster.Died():
+		case err := <-r.site.Cluster.Died():
 			return err
 		case err := <-r.clients.Failed():
 			return err
-		case err := <-r.clients.broken:
+		case err := <-r.hosts.Broken():
 			return err
 		}
 		var progress Progress
@@ -197,7 +217,6 @@ func (r *recording) update(edit func()) {
 	edit()
 }
 
-// note records an event that concerns the whole trial.
 func (r *recording) note(op history.Op, edge history.Type, detail *history.Detail) {
-	r.clients.journal.Record(history.Event{Worker: history.NoWorker, Op: op, Type: edge, Detail: detail})
+	r.clients.Journal.Note(op, edge, detail)
 }

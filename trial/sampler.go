@@ -21,7 +21,6 @@ const (
 // sampler records the servers' counters, and the elections that reset them.
 type sampler struct {
 	*recording
-	journal
 
 	sampling sync.Mutex
 	series   int
@@ -54,12 +53,12 @@ func (s *sampler) sample(ctx context.Context) { s.look(ctx, true) }
 
 // look notes an election, and may also read the counters.
 func (s *sampler) look(ctx context.Context, read bool) {
-	if s.subject.Service == nil {
+	if s.layout.Subject.Service == nil {
 		return
 	}
 	s.sampling.Lock()
 	defer s.sampling.Unlock()
-	leader, err := s.site.cluster.Leader(ctx)
+	leader, err := s.site.Cluster.Leader(ctx)
 	if ctx.Err() != nil {
 		return
 	}
@@ -73,7 +72,7 @@ func (s *sampler) look(ctx context.Context, read bool) {
 	if !read {
 		return
 	}
-	if counters, err := s.site.cluster.Counters(ctx); err == nil {
+	if counters, err := s.site.Cluster.Counters(ctx); err == nil {
 		s.recordReading(counters)
 	} else {
 		s.series++

@@ -11,30 +11,11 @@ import (
 	"time"
 
 	"lockbench/checker"
-	"lockbench/cluster"
-	"lockbench/cluster/docker"
-	"lockbench/cluster/local"
-	"lockbench/driver"
-	"lockbench/internal/secret"
-	"lockbench/lock"
 	"lockbench/nemesis"
 	"lockbench/results"
+	"lockbench/rig"
 	"lockbench/scenario"
 )
-
-// Subject is a lock to put on trial.
-type Subject struct {
-	Name, Variant string
-	// Service is nil for a lock without servers, or with servers of the user's
-	// that lockbench does not know.
-	Service cluster.Service
-	// Factory opens clients in this process. If it is nil, all live in drivers.
-	Factory lock.Factory
-	// Drivers returns the commands to spread the workers over, and may put files
-	// in the folder. Beside a Factory they serve only the workers that are to be
-	// frozen or killed.
-	Drivers func(ctx context.Context, scratch string) ([]driver.Command, error)
-}
 
 // Series is the trials of one scenario, checked as far as can be done without
 // starting anything.
@@ -46,11 +27,8 @@ type Series struct {
 	// OnProgress, if set, is called several times a second, one call at a time.
 	OnProgress func(Progress)
 
-	trials  []trial
-	faults  nemesis.Request
-	runtime cluster.Runtime   // nil where no server is started
-	servers *scenario.Servers // nil without --connect
-	secrets *secret.Set
+	trials []trial
+	faults nemesis.Request
 }
 
 // Progress is where a series has got to.
@@ -65,21 +43,24 @@ type Progress struct {
 
 // Prepare lays the trials out. Each repetition has every trial once, and every
 // other one runs backwards, so that a machine that drifts favours none.
-func Prepare(ctx context.Context, s scenario.Scenario, subjects []Subject) (*Series, error) {
+func Prepare(ctx context.Context, s scenario.Scenario, subjects []rig.Subject) (*Series, error) {
 	if err := s.Normalize(); err != nil {
 		return nil, err
 	}
 	if n := s.Repeat * len(s.Workers) * len(subjects); n > scenario.MaxTrials {
 		return nil, fmt.Errorf("the run would have %d trials; the limit is %d", n, scenario.MaxTrials)
 	}
-	series := &Series{Scenario: s, secrets: s.Secrets()}
-	series.faults, _ = nemesis.Parse(s.Nemesis) // Normalize has checked both
-	series.servers, _ = s.Servers()
+	series := &Series{Scenario: s}
+	series.faults, _ = nemesis.Parse(s.Nemesis) // Normalize has checked it
+	layouts, err := rig.Sketch(&series.Scenario, subjects)
+	if err != nil {
+		return nil, err
+	}
 	for repeat := 1; repeat <= s.Repeat; repeat++ {
 		var round []trial
 		for _, workers := range s.Workers {
-			for _, subject := range subjects {
-				round = append(round, trial{Series: series, subject: subject, workers: workers, repeat: repeat, seed: s.Seed + int64(repeat-1)})
+			for i := range layouts {
+				round = append(round, trial{Series: series, layout: &layouts[i], workers: workers, repeat: repeat, seed: s.Seed + int64(repeat-1)})
 			}
 		}
 		if repeat%2 == 0 {
@@ -90,64 +71,36 @@ func Prepare(ctx context.Context, s scenario.Scenario, subjects []Subject) (*Ser
 	if err := series.draftPlans(); err != nil {
 		return nil, err
 	}
-	err := series.chooseRuntime(ctx, subjects)
+	err = rig.ChooseRuntime(ctx, layouts, series.building)
 	series.Command = series.Scenario.Command()
 	return series, err
 }
 
 // draftPlans refuses the faults that cannot apply, and fits the times to the rest.
 func (s *Series) draftPlans() (err error) {
-	needs, deserves, warmup := time.Duration(0), scenario.DefaultDuration, scenario.ShortWarmup
+	shortest, usual, warmup := time.Duration(0), scenario.DefaultDuration, scenario.ShortWarmup
 	roundUp := func(d time.Duration) time.Duration { return (d + time.Second - 1).Truncate(time.Second) }
 	for i := range s.trials {
 		t := &s.trials[i]
-		if t.topology, err = t.layOut(); err != nil {
-			return fmt.Errorf("%s: %w", t.subject.Name, err)
-		}
-		if t.draft, err = t.plan(s.Scenario.Lease, true); err != nil {
+		if t.draft, err = t.plan(t.layout.Setting(t.workers)); err != nil {
 			return err
 		}
 		if t.draft.Empty() {
-			warmup = max(warmup, t.topology.Warmup)
+			warmup = max(warmup, t.layout.Topology.Warmup)
 		}
-		needs, deserves = max(needs, roundUp(t.draft.Needs())), max(deserves, roundUp(t.draft.Deserves()))
+		shortest, usual = max(shortest, roundUp(t.draft.Shortest())), max(usual, roundUp(t.draft.Usual()))
 	}
 	if s.Scenario.Warmup == scenario.AutoWarmup {
 		s.Scenario.Warmup = warmup
 	}
 	if s.Scenario.Duration == 0 {
-		s.Scenario.Duration = deserves
+		s.Scenario.Duration = usual
 	}
-	if s.Scenario.Duration < needs {
+	if s.Scenario.Duration < shortest {
 		return fmt.Errorf("--duration %v is too short to try each fault once with a %v lease; give it %v or more, or leave it out",
-			s.Scenario.Duration, s.Scenario.Lease, needs)
+			s.Scenario.Duration, s.Scenario.Lease, shortest)
 	}
 	return nil
-}
-
-// chooseRuntime picks one for all subjects, or their figures would not compare.
-func (s *Series) chooseRuntime(ctx context.Context, subjects []Subject) error {
-	subjects = slices.DeleteFunc(slices.Clone(subjects), func(subject Subject) bool { return subject.Service == nil })
-	if s.servers != nil || len(subjects) == 0 {
-		return nil
-	}
-	var lacks error
-	for _, runtime := range []cluster.Runtime{local.Runtime{}, docker.Runtime{Image: s.Scenario.Image, OnBuild: s.building}} {
-		_, isLocal := runtime.(local.Runtime)
-		if s.Scenario.Runtime != "" && s.Scenario.Runtime != runtime.Name() || isLocal && s.Scenario.Image != "" {
-			continue
-		}
-		var err error
-		for i := 0; i < len(subjects) && err == nil; i++ {
-			err = runtime.Check(ctx, subjects[i].Service.Software())
-		}
-		if err == nil {
-			s.runtime, s.Scenario.Runtime = runtime, runtime.Name()
-			return nil
-		}
-		lacks = errors.Join(lacks, err)
-	}
-	return lacks
 }
 
 func (s *Series) building(image string) {
@@ -175,7 +128,7 @@ func (s *Series) Run(ctx context.Context, dir string) (*results.Summary, error) 
 		done := i == len(s.trials)-1 || s.Scenario.FailFast && summary.Verdict == checker.Fail
 		switch {
 		case err != nil:
-			err = errors.New(s.secrets.Blank(fmt.Sprintf("%s: %v", t.name(), err)))
+			err = errors.New(t.layout.Secrets.Blank(fmt.Sprintf("%s: %v", t.name(), err)))
 			summary.Error = err.Error()
 		case !done:
 			// If the harness is killed, what it has saved must not read as a pass.

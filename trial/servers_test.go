@@ -11,6 +11,7 @@ import (
 	"lockbench/internal/testbed"
 	"lockbench/lock/redis"
 	"lockbench/lock/zookeeper"
+	"lockbench/rig"
 	"lockbench/scenario"
 )
 
@@ -25,8 +26,8 @@ func TestCountersShowTheHerdAcrossAnElection(t *testing.T) {
 	s := under("kill:leader")
 	s.Workers, s.Duration = []int{32}, 6*time.Second
 	summary, err := runSeries(t.Context(), t, s,
-		Subject{Name: "zk", Service: zkservice.Service{}, Factory: zookeeper.New},
-		Subject{Name: "herd", Service: zkservice.Service{}, Factory: zookeeper.NewHerd})
+		rig.Subject{Name: "zk", Service: zkservice.Service{}, Factory: zookeeper.New},
+		rig.Subject{Name: "herd", Service: zkservice.Service{}, Factory: zookeeper.NewHerd})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +48,7 @@ func TestServerFaultsAreConfirmedInEachRuntime(t *testing.T) {
 		testbed.Require(t, zkservice.Service{}, runtime)
 		s := under("pause:majority", "partition:majority", "partition:one-way", "partition:bridge", "kill:follower")
 		s.Runtime = runtime.Name()
-		got := runOne(t, s, Subject{Name: "zk", Service: zkservice.Service{}, Factory: zookeeper.New})
+		got := runOne(t, s, rig.Subject{Name: "zk", Service: zkservice.Service{}, Factory: zookeeper.New})
 		expectVerdict(t, got, checker.Pass)
 		for _, fault := range got.Faults {
 			if !fault.Confirmed {
@@ -63,7 +64,7 @@ func TestAnOpenLoopCountsThePauseForEveryRequestDueInIt(t *testing.T) {
 	testbed.Require(t, service, testbed.Local)
 	s := under("pause")
 	s.Rate, s.Duration, s.Allow = 200, 3*time.Second, []string{"exclusion", "fencing"}
-	got := runOne(t, s, Subject{Name: "spin", Service: service, Factory: redis.NewSpin})
+	got := runOne(t, s, rig.Subject{Name: "spin", Service: service, Factory: redis.NewSpin})
 	pause := time.Duration(got.Faults[0].EndNS - got.Faults[0].StartNS)
 	if median := time.Duration(got.AcquireNS.P50); median < pause/5 {
 		t.Errorf("a pause of %v in %v left a median wait of %v", pause, s.Duration, median)

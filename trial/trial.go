@@ -7,42 +7,42 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
-	"lockbench/cluster"
 	"lockbench/history"
 	"lockbench/nemesis"
 	"lockbench/results"
+	"lockbench/rig"
 	"lockbench/workload"
 )
 
 // trial is one lock with one number of workers, once.
 type trial struct {
 	*Series
-	subject         Subject
+	layout          *rig.Layout
 	workers, repeat int
 	seed            int64
 	number          int
 	dir             string
-	topology        cluster.Topology
 	// draft is the plan before the servers have granted a lease and the drivers
 	// have shown whether signals reach them.
 	draft *nemesis.Plan
 }
 
 func (t trial) name() string {
-	name := t.subject.Name
-	if t.subject.Variant != "" {
-		name += "-" + t.subject.Variant
+	name := t.layout.Subject.Name
+	if t.layout.Subject.Variant != "" {
+		name += "-" + t.layout.Subject.Variant
 	}
 	return fmt.Sprintf("%s-%dw-%d", name, t.workers, t.repeat)
 }
 
-func (t trial) plan(lease time.Duration, processes bool) (*nemesis.Plan, error) {
-	setting := nemesis.Setting{Topology: t.topology, OwnServers: t.servers == nil, Processes: processes, Workers: t.workers, Lease: lease}
+func (t trial) plan(setting nemesis.Setting) (*nemesis.Plan, error) {
 	plan, err := t.faults.Plan(setting, t.seed)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", t.subject.Name, err)
+		return nil, fmt.Errorf("%s: %w", t.layout.Subject.Name, err)
+	}
+	if t.draft != nil && t.Scenario.Duration >= t.draft.Usual() {
+		plan.AskForEveryTarget()
 	}
 	return plan, nil
 }
@@ -54,19 +54,19 @@ func (t trial) run(ctx context.Context) (result *results.Trial, err error) {
 	if err := os.Mkdir(t.dir, 0o755); err != nil {
 		return nil, err
 	}
-	clients := t.newClients(ctx)
-	site, err := t.openSite(ctx)
+	hosts := t.newHosts(ctx)
+	site, err := t.layout.Open(ctx, t.dir, t.draft.Needs())
 	defer func() {
-		if broken := clients.dismantle(); broken != nil {
+		if broken := hosts.close(); broken != nil {
 			result, err = nil, broken // what else went wrong followed from it
 		}
-		err = errors.Join(err, site.close())
+		err = errors.Join(err, site.Close())
 	}()
-	if err := cmp.Or(err, clients.starting.Wait()); err != nil {
+	if err := cmp.Or(err, hosts.starting.Wait()); err != nil {
 		return nil, interruptedOr(ctx, err)
 	}
 
-	plan, err := t.plan(site.config.Lease, clients.signalsReach())
+	plan, err := t.plan(site.Setting(t.workers, hosts.processes[:hosts.detached]...))
 	if err != nil {
 		return nil, err
 	}
@@ -79,10 +79,11 @@ func (t trial) run(ctx context.Context) (result *results.Trial, err error) {
 	if err != nil {
 		return nil, err
 	}
-	clients.attach(site, t.load(), journal{recorder, t.secrets})
+	clients := site.NewClients(site.NewPrefix(), t.load(), hosts, recorder)
+	defer clients.Unlink()
+	hosts.stalls.Store(&clients.Journal)
 
-	r := &recording{trial: t, site: site, clients: clients, plan: plan, recorder: recorder, analysis: analysis}
-	r.traffic = &traffic{clients: clients, every: site.trafficEvery()}
+	r := &recording{trial: t, site: site, hosts: hosts, clients: clients, plan: plan, recorder: recorder, analysis: analysis}
 	spoiled := cmp.Or(r.record(ctx), recorder.Close())
 	unruly := clients.Close()
 	if spoiled != nil {

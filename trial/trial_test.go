@@ -17,6 +17,7 @@ import (
 	"lockbench/lock"
 	"lockbench/lock/memory"
 	"lockbench/results"
+	"lockbench/rig"
 	"lockbench/scenario"
 )
 
@@ -59,7 +60,7 @@ func runSeries(ctx context.Context, t *testing.T, s scenario.Scenario, subjects 
 	return series.Run(ctx, t.TempDir())
 }
 
-func runOne(t *testing.T, s scenario.Scenario, subject Subject) results.Trial {
+func runOne(t *testing.T, s scenario.Scenario, subject rig.Subject) results.Trial {
 	t.Helper()
 	summary, err := runSeries(t.Context(), t, s, subject)
 	if err != nil {
@@ -91,7 +92,7 @@ func TestASoundLockPassesUnderEveryLoadAndLeavesNoGoroutine(t *testing.T) {
 		"cancels":   func(s *scenario.Scenario) { s.Nemesis, s.Duration = []string{"all"}, time.Second },
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := runOne(t, quick(edit), Subject{Name: "memory", Factory: memory.New()})
+			got := runOne(t, quick(edit), rig.Subject{Name: "memory", Factory: memory.New()})
 			expectVerdict(t, got, checker.Pass)
 			if gaveUp := got.Attempts.Failed > 0; gaveUp != (name == "timeouts" || name == "cancels") {
 				t.Errorf("%d attempts failed", got.Attempts.Failed)
@@ -106,7 +107,7 @@ func TestALockThatExcludesNobodyFails(t *testing.T) {
 	s := quick(func(s *scenario.Scenario) {
 		s.Duration, s.FailFast, s.Repeat, s.Lease = time.Hour, true, 2, 2*time.Second
 	})
-	summary, err := runSeries(t.Context(), t, s, Subject{Name: "open", Factory: open})
+	summary, err := runSeries(t.Context(), t, s, rig.Subject{Name: "open", Factory: open})
 	if err != nil || len(summary.Trials) != 1 {
 		t.Fatalf("got %d trials, %v", len(summary.Trials), err)
 	}
@@ -117,7 +118,7 @@ func TestALockThatReportsEveryHoldLostDoesNotPass(t *testing.T) {
 	lost := make(chan struct{})
 	close(lost)
 	alarmist := altered(func(context.Context, string, lock.Locker) (lock.Hold, error) { return idleHold{lost}, nil })
-	if got := runOne(t, quick(), Subject{Name: "alarmist", Factory: alarmist}); got.Verdict == checker.Pass {
+	if got := runOne(t, quick(), rig.Subject{Name: "alarmist", Factory: alarmist}); got.Verdict == checker.Pass {
 		t.Error("it passed")
 	}
 }
@@ -133,7 +134,7 @@ func TestALockWhoseEveryReleaseFailsDoesNotPassAndShowsWhy(t *testing.T) {
 		hold, err := sound.Acquire(ctx, key)
 		return complainingHold{hold}, err
 	})
-	got := runOne(t, quick(), Subject{Name: "complains", Factory: complains})
+	got := runOne(t, quick(), rig.Subject{Name: "complains", Factory: complains})
 	if expectVerdict(t, got, checker.Inconclusive); !strings.Contains(strings.Join(got.Notes, ""), "no such script") {
 		t.Errorf("the notes are %q", got.Notes)
 	}
@@ -150,7 +151,7 @@ func TestTheProbeFindsALeakThatNoWorkerMeets(t *testing.T) {
 		return hold, err
 	})
 	s := quick(func(s *scenario.Scenario) { s.Workers, s.Keys, s.Rate = []int{1}, 100_000, 20 })
-	expectVerdict(t, runOne(t, s, Subject{Name: "leaky", Factory: leaky}), checker.Fail, checker.Progress)
+	expectVerdict(t, runOne(t, s, rig.Subject{Name: "leaky", Factory: leaky}), checker.Fail, checker.Progress)
 }
 
 func TestCancelFindsALockThatKeepsAGivenUpGrant(t *testing.T) {
@@ -164,7 +165,7 @@ func TestCancelFindsALockThatKeepsAGivenUpGrant(t *testing.T) {
 		return hold, err
 	})
 	s := quick(func(s *scenario.Scenario) { s.Nemesis, s.Duration, s.FailFast = []string{"cancel"}, time.Minute, true })
-	expectVerdict(t, runOne(t, s, Subject{Name: "greedy", Factory: greedy}), checker.Fail, checker.Progress)
+	expectVerdict(t, runOne(t, s, rig.Subject{Name: "greedy", Factory: greedy}), checker.Fail, checker.Progress)
 }
 
 func TestAPanicInTheRecipeIsAnErrorWithItsStack(t *testing.T) {
@@ -172,7 +173,7 @@ func TestAPanicInTheRecipeIsAnErrorWithItsStack(t *testing.T) {
 		"open":    func(context.Context, lock.Config) (lock.Locker, error) { panic("boom") },
 		"acquire": altered(func(context.Context, string, lock.Locker) (lock.Hold, error) { panic("boom") }),
 	} {
-		summary, err := runSeries(t.Context(), t, quick(), Subject{Name: name, Factory: factory})
+		summary, err := runSeries(t.Context(), t, quick(), rig.Subject{Name: name, Factory: factory})
 		if err == nil || !strings.Contains(err.Error(), "panicked: boom") || !strings.Contains(err.Error(), "trial_test.go") || summary.Verdict == checker.Pass {
 			t.Errorf("%s: got %s, %v", name, summary.Verdict, err)
 		}
@@ -188,7 +189,7 @@ func TestARecipeThatIgnoresItsContextIsNamedAndStillJudged(t *testing.T) {
 		<-t.Context().Done()
 		return nil, errors.New("too late")
 	})
-	summary, err := runSeries(t.Context(), t, quick(), Subject{Name: "deaf", Factory: deaf})
+	summary, err := runSeries(t.Context(), t, quick(), rig.Subject{Name: "deaf", Factory: deaf})
 	if err == nil || !strings.Contains(err.Error(), "ignores its context") || summary.Verdict == checker.Pass || len(summary.Trials) != 1 {
 		t.Errorf("got %s with %d trials, %v", summary.Verdict, len(summary.Trials), err)
 	}
@@ -210,12 +211,12 @@ func (l closingLocker) Close() error {
 func TestAHungLockThatOnlyCloseEndsIsJudgedWithNoError(t *testing.T) {
 	t.Parallel()
 	hung := func(context.Context, lock.Config) (lock.Locker, error) { return make(closingLocker), nil }
-	expectVerdict(t, runOne(t, quick(), Subject{Name: "hung", Factory: hung}), checker.Fail, checker.Progress)
+	expectVerdict(t, runOne(t, quick(), rig.Subject{Name: "hung", Factory: hung}), checker.Fail, checker.Progress)
 }
 
 func TestRepeatsAreInterleavedAndAnUnfinishedRunIsNeverSavedAsAPass(t *testing.T) {
-	a, b := Subject{Name: "a", Factory: memory.New()}, Subject{Name: "b", Factory: memory.New()}
-	series, err := Prepare(t.Context(), quick(func(s *scenario.Scenario) { s.Repeat = 2 }), []Subject{a, b})
+	a, b := rig.Subject{Name: "a", Factory: memory.New()}, rig.Subject{Name: "b", Factory: memory.New()}
+	series, err := Prepare(t.Context(), quick(func(s *scenario.Scenario) { s.Repeat = 2 }), []rig.Subject{a, b})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,13 +8,13 @@ import (
 	"lockbench/catalog"
 	"lockbench/cluster"
 	"lockbench/driver"
+	"lockbench/rig"
 	"lockbench/scenario"
-	"lockbench/trial"
 )
 
 // subjects looks up the locks that a scenario names.
-func subjects(ctx context.Context, s scenario.Scenario) ([]trial.Subject, error) {
-	var subjects []trial.Subject
+func subjects(ctx context.Context, s scenario.Scenario) ([]rig.Subject, error) {
+	var subjects []rig.Subject
 	for _, name := range s.Recipes {
 		subject, err := builtIn(ctx, name)
 		if err != nil {
@@ -42,27 +42,27 @@ func subjects(ctx context.Context, s scenario.Scenario) ([]trial.Subject, error)
 		return nil, errors.New("a driver needs servers: add --backend to have them started, or --connect to use your own")
 	}
 	if len(s.Drivers) > 0 {
-		subjects = append(subjects, trial.Subject{Name: "driver", Service: service, Drivers: shell(s.Drivers...)})
+		subjects = append(subjects, rig.Subject{Name: "driver", Service: service, Drivers: shell(s.Drivers...)})
 	}
 	variants, err := s.VariantDrivers()
 	for _, variant := range variants {
-		subjects = append(subjects, trial.Subject{Name: "driver", Variant: variant.Name, Service: service, Drivers: shell(variant.Command)})
+		subjects = append(subjects, rig.Subject{Name: "driver", Variant: variant.Name, Service: service, Drivers: shell(variant.Command)})
 	}
 	return subjects, err
 }
 
-func builtIn(ctx context.Context, name string) (trial.Subject, error) {
+func builtIn(ctx context.Context, name string) (rig.Subject, error) {
 	recipe, err := catalog.Find(name)
 	if err != nil {
-		return trial.Subject{}, err
+		return rig.Subject{}, err
 	}
 	if recipe.Driver != nil {
-		return trial.Subject{Name: name, Service: recipe.Service, Drivers: func(ctx context.Context, scratch string) ([]driver.Command, error) {
+		return rig.Subject{Name: name, Service: recipe.Service, Drivers: func(ctx context.Context, scratch string) ([]driver.Command, error) {
 			command, err := recipe.Driver.Command(ctx, scratch)
 			return []driver.Command{command}, err
 		}}, recipe.Driver.Check(ctx)
 	}
-	return trial.Subject{Name: name, Service: recipe.Service, Factory: recipe.New, Drivers: func(context.Context, string) ([]driver.Command, error) {
+	return rig.Subject{Name: name, Service: recipe.Service, Factory: recipe.New, Drivers: func(context.Context, string) ([]driver.Command, error) {
 		self, err := os.Executable()
 		return []driver.Command{{Path: self, Args: []string{"driver", "--recipe", name}}}, err
 	}}, nil

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lockbench/trial"
+	"lockbench/rig"
 )
 
 func versionCommand(c *console) *cobra.Command {
@@ -15,7 +15,7 @@ func versionCommand(c *console) *cobra.Command {
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
 		Run: func(*cobra.Command, []string) {
-			fmt.Fprintf(c.out, "bench %s, %s, %s/%s\n", trial.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			fmt.Fprintf(c.out, "bench %s, %s, %s/%s\n", rig.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		},
 	}
 }

@@ -56,7 +56,7 @@ func applies(recipe catalog.Recipe, kind string) bool {
 	defaults := scenario.Default()
 	topology, _ := recipe.Service.Topology(0) // the usual size is never refused
 	request, _ := nemesis.Parse([]string{kind})
-	_, err := request.Plan(nemesis.Setting{Topology: topology, OwnServers: true, Processes: true, Workers: defaults.Workers[0], Lease: defaults.Lease}, 1)
+	_, err := request.Plan(nemesis.Setting{Service: recipe.Service, Topology: topology, OwnServers: true, Workers: defaults.Workers[0], Lease: defaults.Lease}, 1)
 	return err == nil
 }
 

@@ -1,4 +1,4 @@
-package trial
+package rig
 
 import (
 	"context"
@@ -15,25 +15,30 @@ const (
 	shortestSample, longestSample = 25 * time.Millisecond, time.Second
 )
 
-// trafficEvery is how often traffic is recorded, or 0 where no link could count it.
-func (s *site) trafficEvery() time.Duration {
-	if !s.linked {
+// TrafficEvery is how often traffic is recorded, or 0 where no link could count it.
+func (s *Site) TrafficEvery() time.Duration {
+	if !s.Linked {
 		return 0
 	}
-	return min(max(s.config.Lease/samplesPerLease, shortestSample), longestSample)
+	return s.SampleEvery()
 }
 
-// traffic records what each client's link has carried.
-type traffic struct {
-	clients *clients
+// SampleEvery is how often a play is worth a look.
+func (s *Site) SampleEvery() time.Duration {
+	return min(max(s.Config.Lease/samplesPerLease, shortestSample), longestSample)
+}
+
+// Traffic records what each client's link has carried.
+type Traffic struct {
+	clients *Clients
 	every   time.Duration
 
 	mu   sync.Mutex
 	last int64 // when the stretch in hand began
 }
 
-// run takes its last sample when the context ends.
-func (t *traffic) run(ctx context.Context) {
+// Run samples regularly, and takes its last sample when the context ends.
+func (t *Traffic) Run(ctx context.Context) {
 	if t.every == 0 {
 		return
 	}
@@ -45,15 +50,20 @@ func (t *traffic) run(ctx context.Context) {
 		case <-ctx.Done():
 			running = false
 		}
-		t.mu.Lock()
-		t.sample(0)
-		t.mu.Unlock()
+		t.Sample()
 	}
 }
 
-// watch makes the time that wait takes a stretch of its own, and records it for
+// Sample ends the stretch in hand.
+func (t *Traffic) Sample() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.sample(0)
+}
+
+// Watch makes the time that wait takes a stretch of its own, and records it for
 // so many of the first workers even if they were silent.
-func (t *traffic) watch(workers int, wait func()) {
+func (t *Traffic) Watch(workers int, wait func()) {
 	if t.every == 0 {
 		wait()
 		return
@@ -66,8 +76,8 @@ func (t *traffic) watch(workers int, wait func()) {
 }
 
 // sample leaves out silent clients, but for so many of the first.
-func (t *traffic) sample(always int) {
-	journal, began := t.clients.journal, t.last
+func (t *Traffic) sample(always int) {
+	journal, began := t.clients.Journal, t.last
 	t.last = journal.Now()
 	for worker, l := range t.clients.allLinks() {
 		if l == nil {
@@ -90,7 +100,7 @@ func (t *traffic) sample(always int) {
 }
 
 // allLinks has each worker's link, or nil for one that has none yet.
-func (c *clients) allLinks() []*link.Link {
+func (c *Clients) allLinks() []*link.Link {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	links := make([]*link.Link, 0, len(c.links))

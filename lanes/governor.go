@@ -1,0 +1,176 @@
+package lanes
+
+import (
+	"context"
+	"sync"
+	"syscall"
+	"time"
+
+	"lockbench/rig"
+	"lockbench/script"
+)
+
+const (
+	// Few lanes cannot disturb each other by load.
+	Few = 24
+	// handful is for the user's own servers.
+	handful = 4
+	// Most is the limit on lanes.
+	Most = 4096
+
+	reviewEvery = 250 * time.Millisecond
+)
+
+// governor decides how many lanes run: more while the stall meter is quiet and
+// there are scripts waiting, and fewer after a stall.
+type governor struct {
+	// fixed says that the user has chosen the number.
+	fixed bool
+	// eased yields when there may be more room.
+	eased chan struct{}
+
+	mu             sync.Mutex
+	limit, ceiling int
+	running, peak  int
+	// crowdings counts the times that more than a few have come to run.
+	crowdings int
+	// Since the last review: scripts have had to wait, and the longest stall.
+	wanted bool
+	stall  time.Duration
+	// warned says that there has been a stall, so that the limit is near.
+	warned bool
+}
+
+func newGovernor(most int, layout rig.Layout, scripts []script.Script) *governor {
+	if most == 0 && !layout.OwnServers() {
+		most = handful
+	}
+	g := &governor{fixed: most > 0, eased: make(chan struct{}, 1), limit: Few, ceiling: affordable(layout, scripts)}
+	if g.fixed {
+		g.limit = most
+	}
+	g.limit = min(g.limit, g.ceiling)
+	return g
+}
+
+// affordable is how many lanes there are descriptors for. A client has a listener
+// for each node, and about two connections, each with three ends here.
+func affordable(layout rig.Layout, scripts []script.Script) int {
+	const reserve = 256
+	var files syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) != nil {
+		return Few
+	}
+	clients := 2
+	for _, s := range scripts {
+		names, _, _ := roles(s)
+		clients = max(clients, len(names))
+	}
+	nodes, connections := len(layout.Topology.Nodes), 2
+	if layout.Topology.Independent || layout.Topology.Announces() {
+		connections *= nodes
+	}
+	spare := int(min(files.Cur, 1<<24)) - reserve
+	return min(Most, max(1, spare/(clients*(nodes+3*connections))))
+}
+
+func (g *governor) run(ctx context.Context) {
+	ticker := time.NewTicker(reviewEvery)
+	defer ticker.Stop()
+	for !g.fixed {
+		select {
+		case <-ticker.C:
+			g.review()
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (g *governor) review() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	switch {
+	case g.stall > 0 && g.running > Few:
+		g.limit, g.warned = max(Few, g.limit*19/20), true
+	case g.stall > 0 || !g.wanted:
+	case g.warned:
+		g.limit += 1 + g.limit/40
+	default:
+		g.limit += g.limit / 5
+	}
+	g.limit, g.stall, g.wanted = min(g.limit, g.ceiling), 0, false
+	g.ease()
+}
+
+func (g *governor) stalled(length time.Duration) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.stall = max(g.stall, length)
+}
+
+func (g *governor) ease() {
+	select {
+	case g.eased <- struct{}{}:
+	default:
+	}
+}
+
+// most is the limit as it stands.
+func (g *governor) most() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.limit
+}
+
+// capAt lowers the limit for good.
+func (g *governor) capAt(lanes int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.ceiling = max(1, min(g.ceiling, lanes))
+	g.limit = min(g.limit, g.ceiling)
+}
+
+// admit counts some lanes in, if they fit within the limit and within most. They
+// always fit if no other is running.
+func (g *governor) admit(lanes, most int) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.running > 0 && g.running+lanes > min(g.limit, most) {
+		g.wanted = g.wanted || g.limit < most
+		return false
+	}
+	g.wanted = g.wanted || lanes >= g.limit
+	if g.running += lanes; g.running > Few {
+		g.crowdings++
+	}
+	g.peak = max(g.peak, g.running)
+	return true
+}
+
+// leave counts a lane out, and returns how many there were.
+func (g *governor) leave() (running int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.running--
+	g.ease()
+	return g.running + 1
+}
+
+// watchCrowding returns what says whether more than a few lanes have run since.
+func (g *governor) watchCrowding() func() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	already, before := g.running > Few, g.crowdings
+	return func() bool {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		return already || g.crowdings > before
+	}
+}
+
+func (g *governor) peakSoFar() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.peak
+}

@@ -1,0 +1,171 @@
+package lanes
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"lockbench/driver"
+	"lockbench/lock"
+	"lockbench/nemesis"
+	"lockbench/rig"
+)
+
+const (
+	// clientsPerProcess keeps a driver within the usual 1,024 descriptors, and an
+	// interpreter's threads from queueing for its lock.
+	clientsPerProcess = 128
+	// mostApart bounds the processes that waves use at once, and so their memory.
+	mostApart = 16
+)
+
+// hosts has the processes that lanes share, and spare ones for waves to hit.
+type hosts struct {
+	*rig.Drivers
+	factory lock.Factory
+
+	mu     sync.Mutex
+	shared map[int][]*host // by command
+	spare  []*driver.Process
+	slots  int
+	turn   int
+}
+
+type host struct {
+	*driver.Process
+	clients int
+}
+
+func newHosts(layout rig.Layout, dir string, onDelay func(time.Duration)) *hosts {
+	return &hosts{Drivers: layout.Drivers(dir, onDelay), factory: layout.Subject.Factory, shared: map[int][]*host{}}
+}
+
+// warm starts the first processes, which shows whether they work.
+func (h *hosts) warm(ctx context.Context, spare bool) error {
+	if h.factory != nil && !spare {
+		return nil
+	}
+	if err := h.Prepare(ctx); err != nil {
+		return err
+	}
+	for range h.Commands() {
+		if h.factory == nil {
+			host, err := h.lodge(ctx)
+			if err != nil {
+				return err
+			}
+			h.vacate(host)
+		}
+		if spare {
+			process, err := h.start(ctx)
+			if err != nil {
+				return err
+			}
+			h.giveBack(process)
+		}
+	}
+	return nil
+}
+
+// lodge makes room for a client, with each command in turn.
+func (h *hosts) lodge(ctx context.Context) (*host, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	command := h.turn % h.Commands()
+	h.turn++
+	for _, host := range h.shared[command] {
+		if host.clients < clientsPerProcess {
+			host.clients++
+			return host, nil
+		}
+	}
+	process, err := h.Start(ctx, command+h.Commands()*(mostApart+len(h.shared[command])))
+	if err != nil {
+		return nil, err
+	}
+	host := &host{Process: process, clients: 1}
+	h.shared[command] = append(h.shared[command], host)
+	return host, nil
+}
+
+func (h *hosts) vacate(host *host) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	host.clients--
+}
+
+// borrow returns a process that only the caller uses.
+func (h *hosts) borrow(ctx context.Context) (*driver.Process, error) {
+	h.mu.Lock()
+	if len(h.spare) > 0 {
+		process := h.spare[0]
+		h.spare = h.spare[1:]
+		h.mu.Unlock()
+		return process, nil
+	}
+	h.mu.Unlock()
+	return h.start(ctx)
+}
+
+func (h *hosts) start(ctx context.Context) (*driver.Process, error) {
+	h.mu.Lock()
+	slot := h.slots % (mostApart * h.Commands()) // the logs of killed ones are used again
+	h.slots++
+	h.mu.Unlock()
+	return h.Start(ctx, slot)
+}
+
+func (h *hosts) giveBack(process *driver.Process) {
+	if !process.Stopped() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.spare = append(h.spare, process)
+	}
+}
+
+// tagLength is how much of a lane's prefix also marks its keys.
+const tagLength = 8
+
+// homes says where one lane's workers live.
+type homes struct {
+	*hosts
+	apart map[int]*driver.Process
+	// tag keeps lanes apart even on a lock that ignores the prefix.
+	tag string
+}
+
+func (h *homes) Process(worker int) nemesis.Process { return h.apart[worker] }
+
+func (h *homes) Open(ctx context.Context, worker int, config lock.Config) (lock.Locker, error) {
+	open, closed := h.factory, func() {}
+	if process := h.apart[worker]; process != nil && !process.Stopped() {
+		open = process.Open
+	} else if open == nil {
+		host, err := h.lodge(ctx)
+		if err != nil {
+			return nil, err
+		}
+		open, closed = host.Open, func() { h.vacate(host) }
+	}
+	locker, err := open(ctx, config)
+	if err != nil {
+		closed()
+		return nil, err
+	}
+	return tagged{locker, h.tag, closed}, nil
+}
+
+type tagged struct {
+	lock.Locker
+	tag    string
+	closed func()
+}
+
+func (t tagged) Acquire(ctx context.Context, key string) (lock.Hold, error) {
+	return t.Locker.Acquire(ctx, t.tag+key)
+}
+
+func (t tagged) Close() error {
+	defer t.closed()
+	return t.Locker.Close()
+}

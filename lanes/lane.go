@@ -1,0 +1,165 @@
+package lanes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"lockbench/checker"
+	"lockbench/driver"
+	"lockbench/history"
+	"lockbench/link"
+	"lockbench/nemesis"
+	"lockbench/rig"
+	"lockbench/script"
+	"lockbench/workload"
+)
+
+// lane is one play of one script.
+type lane struct {
+	*Lanes
+	script script.Script
+	prefix string
+	wave   *nemesis.Wave
+	// apart are the wave's processes, for the script's detached clients in order.
+	apart []*driver.Process
+	// headStart is what the other lanes of the wave need before the first shared step.
+	headStart time.Duration
+}
+
+// errNotOpen is wrapped by the error of a lane whose clients could not be opened.
+var errNotOpen = errors.New("a lane could not open")
+
+var errViolation = errors.New("the play was stopped after a violation")
+
+// roles names a script's workers: its clients, any crowd, and a bystander unless
+// no fault can hit one of those.
+func roles(s script.Script) (names []string, cast map[script.Actor]int, crowd []int) {
+	cast = map[script.Actor]int{}
+	spared := false
+	for worker, client := range s.Clients() {
+		names, cast[client] = append(names, string(client)), worker
+		spared = spared || !slices.ContainsFunc(s.Steps, func(step script.Step) bool {
+			return step.Who == client && step.Verb != script.Acquire && step.Verb != script.Release
+		})
+	}
+	if slices.ContainsFunc(s.Steps, func(step script.Step) bool { return step.Who == script.Crowd }) {
+		for i := range nemesis.CrowdSize {
+			names, crowd = append(names, fmt.Sprint("crowd ", i+1)), append(crowd, len(names))
+		}
+	} else if !spared || len(names) < 2 {
+		names = append(names, "bystander")
+	}
+	return names, cast, crowd
+}
+
+// run tells the whole play. One that was interrupted has no verdict.
+func (l *lane) run(ctx context.Context) (play *Play, err error) {
+	names, cast, crowd := roles(l.script)
+	header := history.Header{Format: history.Format, Version: history.Version, Trial: l.site.Trial(len(names))}
+	header.Trial.Script, header.Trial.Clients = l.script.Lines(), names
+
+	log := newLog()
+	clients, err := l.open(ctx, log, len(names), cast)
+	defer func() {
+		err = errors.Join(err, clients.Close())
+		clients.Unlink()
+	}()
+	if err != nil {
+		return nil, errors.Join(err, l.wave.Leave(ctx))
+	}
+	l.wave.Gather()
+	if l.headStart > 0 {
+		select {
+		case <-time.After(l.headStart):
+		case <-ctx.Done():
+		}
+	}
+
+	judge, _ := checker.New(header, checker.Options{}) // the model is the usual one
+	stage := clients.Stage()
+	stage.Setting, stage.Cast, stage.Crowd, stage.Wave, stage.RecordsSteps = l.setting, cast, crowd, l.wave, true
+	crowded := l.governor.watchCrowding()
+	if err := l.record(ctx, stage, clients, log, judge); err != nil {
+		return nil, err
+	}
+	report := judge.Finish()
+	if report.SetupError != "" {
+		return nil, fmt.Errorf("nothing was granted, and every attempt ended in: %s", report.SetupError)
+	}
+	return &Play{Header: header, Events: log.since(0), Report: report, crowded: crowded()}, nil
+}
+
+// open returns clients to close, also with an error.
+func (l *lane) open(ctx context.Context, log *log, workers int, cast map[script.Actor]int) (*rig.Clients, error) {
+	lease := l.setting.Lease
+	load := workload.Load{Workers: workers, Keys: 1, Hold: workload.Span{Min: lease / 400}, Backoff: lease / 100}
+	homes := &homes{hosts: l.hosts, tag: l.prefix[len(l.prefix)-tagLength:], apart: map[int]*driver.Process{}}
+	for i, client := range nemesis.Detached(l.script) {
+		homes.apart[cast[client]] = l.apart[i]
+	}
+	clients := l.site.NewClients(l.prefix, load, homes, log)
+	clients.OnLink = func(worker int, on *link.Link) { log.tap(worker, on, l.site.Subject.Service, l.site.Topology.Nodes) }
+
+	l.opening <- struct{}{}
+	defer func() { <-l.opening }()
+	if err := clients.Start(ctx); err != nil {
+		return clients, fmt.Errorf("%w: %w", errNotOpen, err)
+	}
+	return clients, nil
+}
+
+// record plays the script, has the judge see the whole history, and returns what
+// spoiled it, if anything.
+func (l *lane) record(ctx context.Context, stage nemesis.Stage, clients *rig.Clients, log *log, judge *checker.Checker) error {
+	defer l.logs.add(log)()
+	playing, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	judged, ending := 0, false
+	catchUp := func() {
+		clients.Traffic.Sample()
+		events := log.since(judged)
+		judge.Feed(events)
+		judged += len(events)
+		ending = ending || slices.ContainsFunc(events, func(e history.Event) bool {
+			return e.Op == history.Step && e.Detail.Step > len(l.script.Steps)
+		})
+	}
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		ticker := time.NewTicker(l.site.SampleEvery())
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+			case err := <-clients.Failed():
+				stop(err)
+			case <-playing.Done():
+				return
+			}
+			if catchUp(); ending && judge.Failed() {
+				stop(errViolation)
+			}
+		}
+	})
+
+	clients.Journal.Note(history.Steer, history.Invoke, nil)
+	cause := nemesis.Play(playing, stage, l.script)
+	if playing.Err() != nil {
+		cause = context.Cause(playing)
+	}
+	stop(nil)
+	watching.Wait()
+	clients.Silence()
+	clients.Journal.Note(history.Steer, history.OK, nil)
+	clients.Traffic.Sample()
+	clients.Journal.End(cause)
+	judge.Feed(log.since(judged))
+	if errors.Is(cause, errViolation) || errors.Is(cause, workload.ErrStuck) {
+		return nil
+	}
+	return cause
+}

@@ -1,0 +1,156 @@
+// Package lanes plays many scripts at once. The servers start once. Each play has
+// a lane: new clients, links, prefix and keys, and a history of its own. Plays
+// that hit servers or processes go in waves, so that one fault serves them all.
+package lanes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"lockbench/checker"
+	"lockbench/history"
+	"lockbench/nemesis"
+	"lockbench/rig"
+	"lockbench/script"
+	"lockbench/workload"
+)
+
+// Options say what lanes are to be ready for.
+type Options struct {
+	// Most is how many lanes run at once, as far as descriptors and the lock allow.
+	// With 0 their number follows the stall meter.
+	Most int
+	// Scripts are like those that will be played.
+	Scripts []script.Script
+}
+
+// Play is one script, played and judged.
+type Play struct {
+	Header history.Header
+	Events []history.Event
+	Report checker.Report
+
+	// crowded says that more than a few lanes ran beside it.
+	crowded bool
+}
+
+// Lanes are a lock's running servers and drivers. Its methods are for one goroutine at a time.
+type Lanes struct {
+	site     *rig.Site
+	setting  nemesis.Setting
+	needs    nemesis.Needs
+	hosts    *hosts
+	governor *governor
+	logs     logs
+	// opening lets only a few lanes open their clients at a time.
+	opening chan struct{}
+	// independent says that lanes have been seen not to block each other.
+	independent bool
+
+	stopMeter context.CancelFunc
+	metering  sync.WaitGroup
+}
+
+const openAtOnce = 8
+
+// Check says why a script cannot apply to a lock and its servers.
+func Check(layout rig.Layout, s script.Script) error { return layout.Setting(2).Allows(s) }
+
+// Open starts the servers and the drivers, which keep their logs in dir. The
+// caller must Close what it returns.
+func Open(ctx context.Context, layout rig.Layout, dir string, options Options) (*Lanes, error) {
+	l := &Lanes{needs: nemesis.NeedsOf(options.Scripts...), opening: make(chan struct{}, openAtOnce)}
+	l.governor = newGovernor(options.Most, layout, options.Scripts)
+	l.logs.onStall = l.governor.stalled
+	l.hosts = newHosts(layout, dir, func(late time.Duration) { workload.RecordStall(&l.logs, late) })
+	metering, stop := context.WithCancel(context.Background())
+	l.stopMeter = stop
+
+	var starting sync.WaitGroup
+	var siteErr, hostsErr error
+	starting.Go(func() { hostsErr = l.hosts.warm(ctx, l.needs.Processes) })
+	l.site, siteErr = layout.Open(ctx, dir, l.needs)
+	starting.Wait()
+	if err := cmp.Or(siteErr, hostsErr); err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	l.setting = l.site.Setting(2, l.hosts.spare...)
+	if err := l.check(options.Scripts); err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	l.metering.Go(func() { workload.MeterStalls(metering, &l.logs) })
+	l.metering.Go(func() { l.governor.run(metering) })
+	return l, nil
+}
+
+func (l *Lanes) check(scripts []script.Script) error {
+	needs := nemesis.NeedsOf(scripts...)
+	if needs.Mesh && !l.needs.Mesh || needs.Processes && !l.needs.Processes {
+		return errors.New("the lanes were not opened for such scripts")
+	}
+	for _, s := range scripts {
+		if err := l.setting.Allows(s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Play plays the scripts, and hands each play to a function, with its script's
+// place, one call at a time. A failure among many lanes comes last, once it has been
+// tried among few. After an error or an interruption some plays are missing.
+func (l *Lanes) Play(ctx context.Context, scripts []script.Script, each func(i int, p Play)) error {
+	if err := l.check(scripts); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	defer stop(nil)
+	watching.Go(func() {
+		select {
+		case err := <-l.site.Cluster.Died():
+			stop(err)
+		case err := <-l.hosts.Broken():
+			stop(err)
+		case <-ctx.Done():
+		}
+	})
+
+	if len(scripts) > 1 {
+		if err := l.findIndependence(ctx); err != nil {
+			return l.blank(err)
+		}
+	}
+	suspects := newSuspects(scripts, each)
+	err := l.playAll(ctx, scripts, suspects.sift)
+	if err == nil {
+		err = suspects.confirm(ctx, l)
+	}
+	suspects.release()
+	return l.blank(err)
+}
+
+func (l *Lanes) blank(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return errors.New(l.site.Secrets.Blank(err.Error()))
+}
+
+// Peak is the most lanes that have run at once.
+func (l *Lanes) Peak() int { return l.governor.peakSoFar() }
+
+// Close ends the drivers and the servers.
+func (l *Lanes) Close() error {
+	l.stopMeter()
+	l.metering.Wait()
+	if err := errors.Join(l.hosts.Close(), l.site.Close()); err != nil {
+		return fmt.Errorf("%s: %w", l.site.Subject.Name, l.blank(err))
+	}
+	return nil
+}

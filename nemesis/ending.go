@@ -1,0 +1,116 @@
+package nemesis
+
+import (
+	"context"
+	"slices"
+
+	"lockbench/history"
+)
+
+// end is how every script ends. Any activity could clear away an orphan or wake a
+// forgotten waiter, so those who wait are served with no new arrivals. Then a
+// bystander has to get the lock while the victims stay quiet, and then each victim.
+func (p *player) end(ctx context.Context) error {
+	p.disarm(func(*aim) bool { return true })
+	p.stopHammering()
+	p.provokeCuts(ctx)
+	faults, victims := p.inForce(anyFault), p.victimsSoFar()
+	if err := p.heal(ctx, faults); err != nil {
+		return err
+	}
+	p.awaitCancels(ctx, faults)
+	p.linger(ctx, victims)
+	p.keep(p.others(), false)
+	if err := p.finish(ctx, faults); err != nil {
+		return err
+	}
+	if err := p.Clients.Drain(ctx); err != nil {
+		return err
+	}
+	if len(p.keysUsed) == 0 {
+		p.keysUsed = []string{""}
+	}
+	for _, key := range slices.Clone(p.keysUsed) {
+		if err := p.takeTurns(ctx, key, victims); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// linger keeps the holders holding for a while, which is when a stale grant or a
+// late release does its harm. Then the victims let go, and the others hold on.
+func (p *player) linger(ctx context.Context, victims []int) {
+	all := p.others()
+	held := func(workers []int) bool { return p.someone(history.Holding, workers) }
+	if !p.someone(history.Waiting, all) && !p.someone(history.Releasing, all) && len(slices.DeleteFunc(all, p.idle)) < 2 {
+		return // there is nobody to collide with
+	}
+	if p.settle(ctx); held(p.others()) {
+		sleep(ctx, p.Lease/10)
+	}
+	if held(victims) && held(p.others(victims...)) {
+		p.keep(victims, false)
+		sleep(ctx, p.Lease/10)
+	}
+}
+
+// takeTurns has a bystander take the key alone. Each victim then asks for it while
+// the one before still holds it, so that every play has seen the lock exclude.
+func (p *player) takeTurns(ctx context.Context, key string, victims []int) error {
+	turns := slices.Clone(victims)
+	for _, bystander := range slices.Backward(p.others(victims...)) {
+		if len(turns) > len(victims) && len(turns) > 1 {
+			break
+		}
+		turns = slices.Insert(turns, 0, bystander)
+	}
+	for i, worker := range turns {
+		if slices.Contains(p.killed, worker) {
+			p.killed = slices.DeleteFunc(p.killed, func(dead int) bool { return dead == worker })
+			// A process may take long to start, and nobody is to hold meanwhile.
+			if err := p.serveAll(ctx); err != nil {
+				return err
+			}
+			if err := p.Clients.Revive(ctx, worker); err != nil {
+				return err
+			}
+			return p.takeTurns(ctx, key, victims)
+		}
+		p.ask(worker, key)
+		if i > 0 {
+			p.settle(ctx, worker)
+			p.Clients.Keep(turns[i-1], false)
+		}
+		// If the lock is slow or stuck, Drain tells which.
+		if !p.await(ctx, p.Lease, func() bool { return p.granted(worker) }) {
+			if err := p.serveAll(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return p.serveAll(ctx)
+}
+
+func (p *player) serveAll(ctx context.Context) error {
+	p.keep(p.others(), false)
+	return p.Clients.Drain(ctx)
+}
+
+// abandon undoes all that is left of a play, also after an error or an interruption.
+func (p *player) abandon(ctx context.Context) error {
+	p.disarm(func(*aim) bool { return true })
+	faults := p.inForce(anyFault)
+	for _, f := range faults {
+		if !f.healed && f.undo != nil {
+			f.undo()
+		}
+	}
+	err := p.Wave.Leave(ctx)
+	p.keep(p.others(), false)
+	p.recordEnds(faults)
+	for _, a := range p.aims {
+		a.dismantle()
+	}
+	return err
+}

@@ -1,0 +1,178 @@
+package rig
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+
+	"lockbench/cluster"
+	"lockbench/driver"
+	"lockbench/lock"
+	"lockbench/nemesis"
+)
+
+// Site is the running servers of a layout, and how clients are to use them.
+type Site struct {
+	Layout
+	Cluster *cluster.Cluster
+	// Config has the lease that the servers really grant.
+	Config lock.Config
+	// Linked says that each client connects through a link of its own.
+	Linked bool
+
+	version string
+	// borrowed has the prefixes that may have been written to on the user's servers.
+	borrowed []string
+}
+
+// connectTimeout bounds each question to the user's own servers.
+const connectTimeout = 10 * time.Second
+
+// Open starts the servers, with their logs in dir, or attaches to the user's. It
+// returns a site to close, also with an error.
+func (l Layout) Open(ctx context.Context, dir string, needs nemesis.Needs) (*Site, error) {
+	topology, access := l.Topology, l.Topology.Access
+	s := &Site{
+		Layout:  l,
+		Cluster: &cluster.Cluster{},
+		Linked:  len(topology.Nodes) > 0 && (needs.Links || l.Scenario.Latency > 0 || topology.Announces()),
+		Config: lock.Config{
+			Lease:    l.Scenario.Lease,
+			Username: access.Username, Password: access.Password, Database: access.Database, Sentinel: access.Sentinel,
+		},
+	}
+	switch {
+	case l.servers != nil:
+		if err := s.attach(ctx, l.servers.Addrs, access, l.servers.TLS); err != nil {
+			return s, err
+		}
+	case s.Subject.Service != nil:
+		options := cluster.Options{Partitionable: needs.Mesh, Latency: l.Scenario.ServerLatency, LogDir: dir}
+		started, err := cluster.Start(ctx, s.Subject.Service, topology, l.runtime, options)
+		if err != nil {
+			return s, err
+		}
+		s.Cluster = started
+	}
+	s.Config.Endpoints = s.Cluster.Endpoints()
+	return s, s.ask(ctx)
+}
+
+// Setting is what scripts have to work with, given processes like those that they
+// would hit.
+func (s *Site) Setting(workers int, processes ...*driver.Process) nemesis.Setting {
+	setting := s.Layout.Setting(workers)
+	setting.Lease = s.Config.Lease
+	for _, process := range processes {
+		if !process.Local() {
+			setting.NoSignals = errors.New("the driver runs behind another program, such as ssh or docker exec, " +
+				"where signals do not reach it")
+		}
+		setting.NoClocks = cmp.Or(setting.NoClocks, process.ClockError())
+	}
+	return setting
+}
+
+// NewPrefix returns one that nothing has used. It is for one goroutine at a time.
+func (s *Site) NewPrefix() string {
+	prefix := "lockbench_" + strings.ToLower(rand.Text()[:12])
+	if !s.OwnServers() {
+		s.borrowed = append(s.borrowed, prefix)
+	}
+	return prefix
+}
+
+func (s *Site) attach(ctx context.Context, addrs []string, access cluster.Access, secure *lock.TLS) error {
+	config, err := secure.Load()
+	if err != nil {
+		return err
+	}
+	for _, addr := range addrs {
+		conn, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, "tcp", addr)
+		if err != nil {
+			return fmt.Errorf("--connect: %w; check the address, and that the server is running", err)
+		}
+		_ = conn.Close()
+	}
+	s.Cluster, s.Config.TLS = cluster.Attach(s.Subject.Service, addrs, access, config), secure
+	if secure != nil && s.Linked {
+		// The clients dial loopback, but must verify the server behind it.
+		named := *secure
+		named.ServerName, _, _ = net.SplitHostPort(addrs[0])
+		s.Config.TLS = &named
+		return checkSharedName(ctx, addrs[1:], &named)
+	}
+	return nil
+}
+
+// checkSharedName refuses servers that the clients would turn away, as those
+// verify one name for all. The lock would be blamed for their absence.
+func checkSharedName(ctx context.Context, addrs []string, secure *lock.TLS) error {
+	config, err := secure.Load()
+	if err != nil {
+		return err
+	}
+	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: connectTimeout}, Config: config}
+	for _, addr := range addrs {
+		// Other errors prove nothing: not every protocol begins with the handshake.
+		if conn, err := dialer.DialContext(ctx, "tcp", addr); err == nil {
+			_ = conn.Close()
+		} else if errors.As(err, new(x509.HostnameError)) {
+			return fmt.Errorf("server %s: under faults or added latency, "+
+				"each certificate must also be valid for the first address: %w", addr, err)
+		}
+	}
+	return nil
+}
+
+// ask learns the servers' version, which must not be too old, and the lease that
+// they really grant.
+func (s *Site) ask(ctx context.Context) (err error) {
+	if s.Subject.Service == nil {
+		return nil
+	}
+	if s.version, err = s.Cluster.Version(ctx); err != nil {
+		return err
+	}
+	s.Config.Lease, err = s.GrantedLease(ctx)
+	return err
+}
+
+// GrantedLease asks the servers, whose error may say why they admit no client.
+func (s *Site) GrantedLease(ctx context.Context) (time.Duration, error) {
+	adjuster, ok := s.Subject.Service.(cluster.LeaseAdjuster)
+	if !ok {
+		return s.Config.Lease, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	return adjuster.EffectiveLease(ctx, s.Cluster.Endpoint(0), s.Config.Lease)
+}
+
+// Close stops our servers, or removes what was stored on the user's.
+func (s *Site) Close() (err error) {
+	if sweeper, ok := s.Subject.Service.(cluster.Sweeper); ok {
+		for node := range s.Config.Endpoints {
+			err = errors.Join(err, s.sweep(sweeper, s.Cluster.Endpoint(node)))
+		}
+	}
+	return errors.Join(err, s.Cluster.Close())
+}
+
+func (s *Site) sweep(sweeper cluster.Sweeper, at cluster.Endpoint) error {
+	for i, prefix := range s.borrowed {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+		err := sweeper.Sweep(ctx, at, prefix)
+		if cancel(); err != nil {
+			return fmt.Errorf("remove %s from %s: %w", strings.Join(s.borrowed[i:], ", "), at.Addr, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package trial
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"lockbench/driver"
+	"lockbench/lock"
+	"lockbench/nemesis"
+	"lockbench/rig"
+	"lockbench/workload"
+)
+
+// hosts gives a process of its own to each worker whose process may be hit. The
+// rest run in this one or, if the lock has only drivers, share those.
+type hosts struct {
+	*rig.Drivers
+	factory  lock.Factory
+	detached int
+	starting errgroup.Group
+	stalls   atomic.Pointer[rig.Journal]
+	delays   atomic.Int64 // how often a driver has been late
+
+	mu        sync.Mutex
+	processes []*driver.Process // the detached workers', then the shared ones
+}
+
+// newHosts starts the drivers in the background, so that they get ready while the
+// servers do. The caller waits for starting, and then calls close.
+func (t trial) newHosts(ctx context.Context) *hosts {
+	h := &hosts{factory: t.layout.Subject.Factory}
+	h.Drivers = t.layout.Drivers(t.dir, func(late time.Duration) {
+		h.delays.Add(1)
+		if journal := h.stalls.Load(); journal != nil {
+			workload.RecordStall(journal, late)
+		}
+	})
+	if t.draft.Needs().Processes {
+		h.detached = nemesis.DetachedWorkers
+	}
+	if h.detached > 0 || h.factory == nil {
+		h.starting.Go(func() error { return h.startAll(ctx) })
+	}
+	return h
+}
+
+func (h *hosts) startAll(ctx context.Context) error {
+	if err := h.Prepare(ctx); err != nil {
+		return err
+	}
+	slots := h.detached
+	if h.factory == nil {
+		slots += h.Commands()
+	}
+	h.processes = make([]*driver.Process, slots)
+	for slot := range slots {
+		h.starting.Go(func() error { return h.start(ctx, slot) })
+	}
+	return nil
+}
+
+func (h *hosts) start(ctx context.Context, slot int) error {
+	process, err := h.Start(ctx, slot)
+	if err == nil {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.processes[slot] = process
+	}
+	return err
+}
+
+func (h *hosts) Open(ctx context.Context, worker int, config lock.Config) (lock.Locker, error) {
+	if worker >= h.detached && h.factory != nil {
+		return h.factory(ctx, config)
+	}
+	if worker < h.detached && h.process(worker).Stopped() {
+		if err := h.start(ctx, worker); err != nil {
+			return nil, err
+		}
+	}
+	return h.process(worker).Open(ctx, config)
+}
+
+func (h *hosts) Process(worker int) nemesis.Process { return h.process(worker) }
+
+func (h *hosts) process(worker int) *driver.Process {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if worker < h.detached {
+		return h.processes[worker]
+	}
+	return h.processes[h.detached+worker%h.Commands()]
+}
+
+func (h *hosts) close() error {
+	h.stalls.Store(nil)
+	return h.Close()
+}
