@@ -33,7 +33,7 @@ func (p *player) cancel(ctx context.Context, s step) error {
 		return nil
 	}
 	p.giveUp(p.begin(s, "", always))
-	p.await(ctx, settleLimit, func() bool { return p.idle(s.worker) })
+	p.await(ctx, p.settleLimit(), func() bool { return p.idle(s.worker) })
 	p.settle(ctx)
 	return nil
 }

@@ -108,14 +108,60 @@ func TestPlansUseEveryShapeAskedForAndNoOther(t *testing.T) {
 	}
 }
 
-func TestEachKindComesBeforeAnyIsRepeated(t *testing.T) {
-	for seed := range int64(50) {
-		var kinds []Kind
-		for _, s := range firstPatterns(t, "pause,partition,cut-client", setting(3), seed, 3) {
-			kinds = append(kinds, s.specs[0].Kind)
+func TestEveryPatternIsAValidScriptThatShowsItsFaults(t *testing.T) {
+	sentinel := func(s *Setting) { s.Topology.Nodes = append(s.Topology.Nodes, cluster.Node{Name: "s1", Beside: "n1"}) }
+	independent := func(s *Setting) { s.Topology.Independent = true }
+	for _, s := range []Setting{setting(0), setting(1), setting(3), setting(3, sentinel), setting(3, independent)} {
+		var specs []Spec
+		for _, d := range Kinds() {
+			specs = append(specs, d.specs()...)
 		}
-		if slices.Sort(kinds); !slices.Equal(kinds, []Kind{CutClient, Partition, Pause}) {
-			t.Errorf("seed %d begins with %v", seed, kinds)
+		s.Service = offersAll{}
+		specs = slices.DeleteFunc(specs, func(spec Spec) bool { return s.refusal(spec) != nil })
+		for _, next := range s.patterns(specs) {
+			played := next.script(1, true)
+			if err := errors.Join(s.Allows(played), Request{named: next.specs}.Permits(played)); err != nil {
+				t.Errorf("%s: %v", next.steps, err)
+			}
+			specs = without(specs, next.specs[:1])
 		}
+		if len(specs) > 0 {
+			t.Errorf("no pattern shows %v", specs)
+		}
+	}
+}
+
+// offersAll has the faults of every service.
+type offersAll struct {
+	cluster.Service
+	cluster.Saboteur
+}
+
+func (offersAll) Faults() []string {
+	return []string{string(FlushScripts), string(Compact), string(WrapSequence)}
+}
+
+func TestWhatBreaksEveryLockComesOnlyByName(t *testing.T) {
+	s := setting(3, func(s *Setting) { s.Service = offersAll{} })
+	for names, want := range map[string]bool{"all": false, "clock": false, "all,clock:server,wrap-sequence": true} {
+		p, err := plan(names, s, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, fault := range []string{"clock:server", "wrap-sequence"} {
+			if slices.Contains(p.Planned(), fault) != want {
+				t.Errorf("%s plans %v", names, p.Planned())
+			}
+		}
+	}
+}
+
+func TestAClockThatCannotBeSteppedIsNotCounted(t *testing.T) {
+	s := setting(3, func(s *Setting) { s.NoClocks = errors.New("no vDSO") })
+	if p, _ := plan("all", s, 1); slices.Contains(p.Asked(), "clock") || !slices.Contains(p.Untried(), "clock") {
+		t.Errorf("asked %v, untried %v", p.Asked(), p.Untried())
+	}
+	if _, err := plan("clock", s, 1); err == nil || !strings.Contains(err.Error(), "no vDSO") {
+		t.Errorf("got %v", err)
 	}
 }

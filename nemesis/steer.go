@@ -58,7 +58,7 @@ func (p *player) release(ctx context.Context, s step) error {
 		return nil
 	}
 	p.Clients.Keep(s.worker, false)
-	p.await(ctx, settleLimit, func() bool { return p.phase(s.worker) != history.Holding })
+	p.await(ctx, p.Lease, func() bool { return p.phase(s.worker) != history.Holding })
 	p.awaitUnfaulted(ctx, func() bool { return p.idle(s.worker) })
 	p.settle(ctx)
 	return nil

@@ -63,18 +63,20 @@ func (p *player) wake() {
 }
 
 // Clients have settled when their links go quiet. A server may be keeping a request
-// unanswered on purpose. The limit is for clients that poll.
+// unanswered on purpose.
 const (
 	quietAfterReply   = 20 * time.Millisecond
 	quietAfterRequest = 100 * time.Millisecond
-	settleLimit       = 250 * time.Millisecond
 )
+
+// settleLimit is for clients that poll, and never go quiet.
+func (s Setting) settleLimit() time.Duration { return min(250*time.Millisecond, s.Lease/8) }
 
 // settle waits until the clients have sent and received all that they are going
 // to for now. Those that were just told to act get the time to begin.
 func (p *player) settle(ctx context.Context, told ...int) {
 	began := time.Now()
-	giveUp := began.Add(min(settleLimit, p.Lease/8))
+	giveUp := began.Add(p.settleLimit())
 	watched := p.others()
 	if p.hammering {
 		watched = p.others(p.Crowd...)
@@ -103,7 +105,7 @@ func (p *player) quietAt(worker int, began time.Time, told bool) time.Time {
 	}
 	switch stirred, asked := l.Stirred(); {
 	case told && stirred.Before(began.Add(-quietAfterReply)):
-		return began.Add(settleLimit)
+		return began.Add(p.settleLimit())
 	case asked:
 		return stirred.Add(quietAfterRequest)
 	default:

@@ -51,7 +51,7 @@ func quick(edits ...func(*scenario.Scenario)) scenario.Scenario {
 	return s
 }
 
-func runSeries(ctx context.Context, t *testing.T, s scenario.Scenario, subjects ...Subject) (*results.Summary, error) {
+func runSeries(ctx context.Context, t *testing.T, s scenario.Scenario, subjects ...rig.Subject) (*results.Summary, error) {
 	t.Helper()
 	series, err := Prepare(ctx, s, subjects)
 	if err != nil {
