@@ -35,7 +35,10 @@ func TestSlowDelaysTrafficBetweenNodesThroughOtherFaults(t *testing.T) {
 			return time.Since(began), err
 		}
 		write := func(value string) (took time.Duration) {
-			testbed.Eventually(t, "a write succeeds", func() bool { took, err = put(value, 5*time.Second); return err == nil })
+			testbed.Eventually(t, "a write succeeds", func() bool {
+				took, err = put(value, 5*time.Second)
+				return err == nil
+			})
 			return took
 		}
 		expectTrip := func(when string, oneWay time.Duration) {

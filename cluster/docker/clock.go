@@ -63,7 +63,7 @@ func (n *nodes) setClock(ctx context.Context, node int, offset time.Duration) (e
 func checkReach(pid int, containerID string) error {
 	groups, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid)) // without them it is not the container's
 	if !strings.Contains(string(groups), containerID) {
-		return errors.New("the engine's processes cannot be seen from here, as it runs in a virtual machine or the like")
+		return errors.New("the engine's processes cannot be seen from here, as when it runs in a virtual machine")
 	}
 	return wallclock.Check(pid)
 }

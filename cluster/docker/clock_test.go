@@ -14,7 +14,8 @@ func TestAProcessOutsideTheContainerIsOutOfReach(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = stranger.Wait() })
 	for _, pid := range []int{stranger.Process.Pid, 0, 1 << 30} {
-		if err := checkReach(pid, strings.Repeat("c0", 32)); err == nil || !strings.Contains(err.Error(), "cannot be seen") {
+		err := checkReach(pid, strings.Repeat("c0", 32))
+		if err == nil || !strings.Contains(err.Error(), "cannot be seen") {
 			t.Errorf("process %d: got %v", pid, err)
 		}
 	}

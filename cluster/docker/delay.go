@@ -96,7 +96,8 @@ func (n *nodes) startDelayer(ctx context.Context, c *node) (*delayer, error) {
 	n.watching.Go(func() {
 		defer close(d.answers)
 		defer output.Close()
-		d.err = fmt.Errorf("the program that delays packets to %s has ended: %q", c.spec.Name, d.read(n.watchCtx, output))
+		complaints := d.read(n.watchCtx, output)
+		d.err = fmt.Errorf("the program that delays packets to %s has ended: %q", c.spec.Name, complaints)
 		if n.watchCtx.Err() == nil {
 			n.report(d.err) // without it the node may hear nobody
 		}
