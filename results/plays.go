@@ -142,9 +142,6 @@ func (p *Plays) merge(script int, report checker.Report) {
 		}
 	}
 	for name, check := range report.Checks {
-		if check.Verdict == checker.Fail && check.Gates && report.Verdict != checker.Fail {
-			check = checker.Result{Verdict: checker.Inconclusive, Gates: true, Reason: "a violation did not recur"}
-		}
 		merged := t.Checks[name]
 		if slices.Index(severity, check.Verdict) > slices.Index(severity, merged.Verdict) {
 			merged = checker.Result{Verdict: check.Verdict, Gates: check.Gates, Reason: check.Reason}

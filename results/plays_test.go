@@ -73,10 +73,6 @@ func TestAReplayIsAsBadAsItsWorstPlay(t *testing.T) {
 			[]checker.Report{pass, judged(checker.Pass, checker.Leak), pass}, checker.Pass, checker.Pass,
 			"passed 3 of 3; leak, which does not gate, failed 1 of 3",
 		},
-		{
-			[]checker.Report{pass, judged(checker.Inconclusive, checker.Exclusion), pass},
-			checker.Inconclusive, checker.Inconclusive, "inconclusive in 1 of 3",
-		},
 	} {
 		dir, s := replayed(t, 3, c.plays)
 		a, trial := s.Accounts()[0], s.Trials[0]

@@ -29,7 +29,10 @@ const Width = words.DefaultWidth
 
 // Draw returns the lines of a play's diagram, which hold no control character.
 func Draw(header history.Header, events []history.Event, report checker.Report) []string {
-	d := &drawing{trial: cmp.Or(header.Trial, &history.Trial{}), clients: map[int]*client{}, folds: map[fold]*row{}}
+	d := &drawing{
+		trial:   cmp.Or(header.Trial, &history.Trial{}),
+		clients: map[int]*client{}, folds: map[fold]*row{}, faults: map[int]inForce{},
+	}
 	for worker := range d.trial.Clients {
 		d.client(worker)
 	}
@@ -60,8 +63,13 @@ type drawing struct {
 	quietFrom int64
 	served    []string
 	hammering bool
-	// serverFaults counts those in force.
-	serverFaults int
+	faults    map[int]inForce // by ID
+}
+
+// inForce is a fault that has not ended.
+type inForce struct {
+	since     int64
+	onServers bool
 }
 
 // fold is a kind of row about one column, or about none.
@@ -135,7 +143,7 @@ func (d *drawing) take(e *history.Event) {
 	case e.Op == history.Step:
 		d.step(e.Type, detail)
 	case e.Op == history.Fault && detail.Fault != nil:
-		d.fault(e.Type, detail)
+		d.fault(e.Type, detail.Fault)
 	case e.Op == history.Election:
 		d.sayOnce(fold{kind: "election"}, "the servers hold an election")
 	case e.Op == history.Stall && e.Waited >= d.trial.LeaseNS/20:
@@ -178,28 +186,22 @@ func (d *drawing) begin(step script.Step) {
 	}
 }
 
-func (d *drawing) fault(outcome history.Type, detail *history.Detail) {
-	f := detail.Fault
+func (d *drawing) fault(edge history.Type, f *history.FaultDetail) {
 	name := f.Name() + " on " + f.Target
-	victim, hitsOne := f.Victim()
-	if hitsOne {
-		name = f.Name() + " on " + d.client(victim).name
+	if victim, hitsOne := f.Victim(); hitsOne {
+		name = f.Kind + " on " + d.client(victim).name
 	}
-	switch {
-	case !f.HitsServers():
-	case outcome == history.Invoke:
-		d.serverFaults++
-	default:
-		d.serverFaults--
+	began := d.faults[f.ID]
+	if delete(d.faults, f.ID); edge == history.Invoke {
+		d.faults[f.ID] = inForce{d.now, f.HitsServers()}
 	}
+	aimed := strings.HasPrefix(f.Step, "request ") || strings.HasPrefix(f.Step, "reply ")
 	switch {
-	case outcome == history.Fail:
-		d.say(nil, "? "+name+" was not confirmed"+because(detail.Error))
-	case d.quiet() || f.Step != "" || f.IsFreeze() || f.Kind == "kill-client":
+	case d.quiet() || aimed || f.IsFreeze() || f.Kind == "kill-client":
 		// The message that it hit, or the client, tells of it.
-	case outcome == history.Invoke:
-		d.say(nil, "fault "+name)
-	default:
+	case edge == history.Invoke:
+		d.say(nil, strings.TrimSpace("fault "+name+" "+f.Step))
+	case !d.isPrompt(began.since):
 		d.say(nil, name+" ends")
 	}
 }
@@ -209,7 +211,7 @@ func (d *drawing) end(outcome history.Type, detail *history.Detail) {
 		d.say(nil, "served in turn: "+strings.Join(slices.Compact(d.served), ", "))
 	}
 	if outcome != history.OK {
-		d.say(nil, "? cut short"+because(detail.Error))
+		d.say(nil, "cut short"+because(detail.Error))
 	}
 }
 

@@ -53,8 +53,10 @@ func (d *drawing) lines() []line {
 	for _, c := range d.columns {
 		lines = append(lines, c.line())
 	}
-	if d.serverFaults > 0 {
-		return append(lines, afflicted)
+	for _, f := range d.faults {
+		if f.onServers {
+			return append(lines, afflicted)
+		}
 	}
 	return append(lines, idle)
 }
