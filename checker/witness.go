@@ -135,8 +135,10 @@ func (s *scope) faultLines(faults []*track.Disturbance, from int64) (lines []str
 		} else if d.Fault.Target != "" {
 			about = append(about, "on", printable(d.Fault.Target, nameWidth))
 		}
-		if d.Fault.Step != "" {
-			about = append(about, "at", printable(d.Fault.Step, nameWidth))
+		if detail := printable(d.Fault.Step, nameWidth); d.Fault.IsAimed() {
+			about = append(about, "at", detail)
+		} else if detail != "" {
+			about = append(about, "("+detail+")")
 		}
 		lines = append(lines, fmt.Sprintf("%s: %s, from %s %s", label, strings.Join(about, " "), clock(d.Start, 3), until))
 	}

@@ -186,7 +186,7 @@ type FaultDetail struct {
 	Shape string `json:"shape,omitempty"`
 	// Target names the nodes or the worker that was hit.
 	Target string `json:"target"`
-	// Step is the message aimed at, such as "reply 2 of acquire".
+	// Step is the message aimed at, such as "reply 2 of acquire", or another detail.
 	Step string `json:"step,omitempty"`
 	// Phases are what the workers that it hit were doing.
 	Phases []Phase `json:"phases,omitempty"`
@@ -205,6 +205,11 @@ func (f *FaultDetail) Answers(asked string) bool { return asked == f.Kind || ask
 
 // IsFreeze reports whether this is the fault that a Freeze event tells of.
 func (f *FaultDetail) IsFreeze() bool { return f.Kind == "pause-client" }
+
+// IsAimed reports whether this fault waited for one message.
+func (f *FaultDetail) IsAimed() bool {
+	return strings.HasPrefix(f.Step, "request ") || strings.HasPrefix(f.Step, "reply ")
+}
 
 // HitsServers reports whether this fault hit servers, and not clients or their links.
 func (f *FaultDetail) HitsServers() bool {

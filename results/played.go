@@ -65,8 +65,18 @@ func (p *Played) Verdict() checker.Verdict {
 	return checker.Pass
 }
 
-// Findings lists the play's violations, then its doubts.
-func (p *Play) Findings() []Finding { return (&Trial{Report: p.Report}).Findings() }
+// Findings lists the play's violations and doubts, those that make its verdict first.
+func (p *Play) Findings() []Finding {
+	var decisive, others []Finding
+	for _, f := range (&Trial{Report: p.Report}).Findings() {
+		if f.Verdict == p.Verdict {
+			decisive = append(decisive, f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	return append(decisive, others...)
+}
 
 // Count says how a script's plays went, such as "failed 19 of 20, by exclusion".
 func (t *Trial) Count(p *Played) string {

@@ -59,7 +59,7 @@ func writeReplay(page *words.Page, s *Summary) {
 		page.Drawing(a.Shown.Diagram)
 		page.Gap()
 		writeEach(page, a.Shown.Findings())
-		page.Paragraph("faint", "    ", "  The history of this play is "+a.Shown.History+".")
+		page.Paragraph("faint", "    ", "  in the run's folder: "+a.Shown.History)
 		page.Paragraph(string(a.Verdict()), "    ", "  "+a.Count)
 	}
 	// The count of a lone script has been told.

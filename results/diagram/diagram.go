@@ -186,6 +186,9 @@ func (d *drawing) begin(step script.Step) {
 	}
 }
 
+// instant are the faults that are over at once, though the history ends them only at a heal.
+var instant = []string{"cancel", "drop-reply", "flush-scripts", "compact", "wrap-sequence"}
+
 func (d *drawing) fault(edge history.Type, f *history.FaultDetail) {
 	name := f.Name() + " on " + f.Target
 	if victim, hitsOne := f.Victim(); hitsOne {
@@ -195,13 +198,12 @@ func (d *drawing) fault(edge history.Type, f *history.FaultDetail) {
 	if delete(d.faults, f.ID); edge == history.Invoke {
 		d.faults[f.ID] = inForce{d.now, f.HitsServers()}
 	}
-	aimed := strings.HasPrefix(f.Step, "request ") || strings.HasPrefix(f.Step, "reply ")
 	switch {
-	case d.quiet() || aimed || f.IsFreeze() || f.Kind == "kill-client":
+	case d.quiet() || f.IsAimed() || f.IsFreeze() || f.Kind == "kill-client":
 		// The message that it hit, or the client, tells of it.
 	case edge == history.Invoke:
-		d.say(nil, strings.TrimSpace("fault "+name+" "+f.Step))
-	case !d.isPrompt(began.since):
+		d.say(nil, strings.TrimSuffix("fault "+name+", "+f.Step, ", "))
+	case !d.isPrompt(began.since) && !slices.Contains(instant, f.Kind):
 		d.say(nil, name+" ends")
 	}
 }

@@ -131,6 +131,7 @@ func TestRoutineTrafficTakesNoMoreRoomAsItGrows(t *testing.T) {
 		"renewals":          "a > 1 PEXPIRE; < 1",
 		"polling":           "b retry; > 1 SET; < 1; busy",
 		"spinning":          "b > 1 SET; < 1",
+		"slow polling":      "b > 1 SET; < 1; > 2 PING; < 2",
 		"errors":            "b retry; error refused",
 		"a herd":            "b < 1 watch; > 1 getChildren; < 1",
 		"a silent link":     "a > 1 ping dropped",

@@ -22,8 +22,8 @@ type link struct {
 	aims              []script.Step
 	// attention is how many more messages are news, and not routine.
 	attention int
-	// recent are the last two requests, by which polling is known.
-	recent [2]history.Message
+	// recent has when the requests of each kind were sent, since the last news.
+	recent map[history.Message][]int64
 	// unanswered has the last request of each connection, and held the messages kept back.
 	unanswered map[int]sent
 	held       map[stream]sent
@@ -53,7 +53,7 @@ func (l *link) begin(step script.Step) {
 	}
 }
 
-func (l *link) attend() { l.inUse, l.attention, l.recent = true, attention, [2]history.Message{} }
+func (l *link) attend() { l.inUse, l.attention, l.recent = true, attention, nil }
 func (l *link) ignore() { l.attention = 0 }
 
 // count returns a new message's number, and whether a step aimed at it.
@@ -146,14 +146,10 @@ const routine, notice = "routine", "notice"
 // runOf names the run that a message belongs to, or nothing if it is news.
 func (d *drawing) runOf(c *client, m *history.Message) string {
 	l := &c.link
-	polls := m.Name != "" && l.recent == [2]history.Message{*m, *m}
-	if !m.Reply {
-		l.recent = [2]history.Message{l.recent[1], *m}
-	}
 	switch {
 	case m.Fate != "":
 		return fmt.Sprint(m.Reply, m.Fate)
-	case m.Name == "ping" || polls:
+	case m.Name == "ping" || d.polls(l, m):
 	case m.Reply && m.Name != "": // the servers wake the client
 		if d.folds[fold{c.column, notice}] == nil {
 			l.attend()
@@ -167,6 +163,19 @@ func (d *drawing) runOf(c *client, m *history.Message) string {
 		return "replies"
 	}
 	return routine
+}
+
+// polls says whether a request repeats another after a pause, or for the fourth time.
+func (d *drawing) polls(l *link, m *history.Message) bool {
+	if m.Reply || l.attention == 0 {
+		return false
+	}
+	if l.recent == nil {
+		l.recent = map[history.Message][]int64{}
+	}
+	before := l.recent[*m]
+	l.recent[*m] = append(before, d.now)
+	return len(before) > 0 && !d.isPrompt(before[0]) || len(before) > 3 && m.Name != ""
 }
 
 // draw gives a message a row, or adds it to the row of its run.

@@ -32,12 +32,13 @@ func (r *row) isBare() bool { return r.text == "" && r.arrow == nil }
 type line string
 
 const (
-	idle         line = "│"
-	waiting      line = "┊"
-	holding      line = "█"
-	frozenHolder line = "▓"
-	afflicted    line = "░"
-	dead         line = " "
+	idle           line = "│"
+	waiting        line = "┊"
+	holding        line = "█"
+	frozenHolder   line = "▓"
+	severalHolders line = "║"
+	afflicted      line = "░"
+	dead           line = " "
 )
 
 // crossed is how a line looks where an arrow passes it.
@@ -46,7 +47,10 @@ var crossed = map[line]line{idle: "┼", dead: "─"}
 var meanings = []struct {
 	line
 	meaning string
-}{{holding, "holds"}, {waiting, "waits"}, {frozenHolder, "holds, frozen"}, {afflicted, "frozen or hit"}}
+}{
+	{holding, "holds"}, {severalHolders, "several hold"}, {waiting, "waits"},
+	{frozenHolder, "holds, frozen"}, {afflicted, "frozen or hit"},
+}
 
 func (d *drawing) lines() []line {
 	var lines []line
@@ -62,19 +66,22 @@ func (d *drawing) lines() []line {
 }
 
 func (c *column) line() line {
-	in := func(phase history.Phase) bool {
-		return slices.ContainsFunc(c.clients, func(member *client) bool { return member.phase == phase })
+	phases := map[history.Phase]int{}
+	for _, member := range c.clients {
+		phases[member.phase]++
 	}
-	switch first := c.clients[0]; {
+	switch first, holders := c.clients[0], phases[history.Holding]; {
 	case first.dead:
 		return dead
-	case first.frozen && in(history.Holding):
+	case first.frozen && holders > 0:
 		return frozenHolder
 	case first.frozen:
 		return afflicted
-	case in(history.Holding):
+	case holders > 1:
+		return severalHolders
+	case holders > 0:
 		return holding
-	case in(history.Waiting):
+	case phases[history.Waiting] > 0:
 		return waiting
 	}
 	return idle
