@@ -39,7 +39,7 @@ func execute(ctx context.Context, args []string, c *console) int {
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(runCommand(c), checkCommand(c), compareCommand(c), reportCommand(c),
+	root.AddCommand(runCommand(c), replayCommand(c), checkCommand(c), compareCommand(c), reportCommand(c),
 		listCommand(c), doctorCommand(c), driverCommand(), versionCommand(c))
 	root.SetArgs(args)
 	root.SetOut(c.out)

@@ -45,6 +45,11 @@ type benchProcess struct {
 // newRun prepares bench run, which start or finish then starts.
 func newRun(t *testing.T, args ...string) *benchProcess {
 	t.Helper()
+	return newCommand(t, "run", args...)
+}
+
+func newCommand(t *testing.T, command string, args ...string) *benchProcess {
+	t.Helper()
 	// Servers run as another user, who cannot enter t.TempDir.
 	tmp, err := os.MkdirTemp("", "bench-test-")
 	must(t, err)
@@ -54,7 +59,7 @@ func newRun(t *testing.T, args ...string) *benchProcess {
 	// A run that hangs fails its own test, and not the whole package's.
 	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
 	t.Cleanup(cancel)
-	p.cmd = exec.CommandContext(ctx, self(t), append([]string{"run", "--out", p.out}, args...)...)
+	p.cmd = exec.CommandContext(ctx, self(t), append([]string{command, "--out", p.out}, args...)...)
 	p.cmd.Env = append(os.Environ(), asBench+"=1", "TMPDIR="+tmp, "GITHUB_STEP_SUMMARY=", "GORACE=atexit_sleep_ms=0")
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, p
 	return p

@@ -12,6 +12,7 @@ import (
 	"lockbench/checker"
 	"lockbench/results"
 	"lockbench/results/report"
+	"lockbench/rig"
 	"lockbench/scenario"
 	"lockbench/trial"
 )
@@ -44,14 +45,19 @@ func runCommand(c *console) *cobra.Command {
 	return cmd
 }
 
-func (c *console) run(ctx context.Context, s scenario.Scenario) error {
+// chosen normalizes a scenario, and looks up its locks or else the usual one.
+func chosen(ctx context.Context, s *scenario.Scenario) ([]rig.Subject, error) {
 	if err := s.Normalize(); err != nil {
-		return err
+		return nil, err
 	}
 	if len(s.Recipes)+len(s.Drivers)+len(s.Variants) == 0 {
 		s.Recipes = []string{"zk"}
 	}
-	subjects, err := subjects(ctx, s)
+	return subjects(ctx, *s)
+}
+
+func (c *console) run(ctx context.Context, s scenario.Scenario) error {
+	subjects, err := chosen(ctx, &s)
 	if err != nil {
 		return err
 	}
@@ -75,13 +81,18 @@ func (c *console) run(ctx context.Context, s scenario.Scenario) error {
 		fmt.Fprintf(c.err, "Seed %d. Results go to %s\n", s.Seed, dir)
 		series.OnProgress = display.show
 	}
-	summary, runErr := series.Run(ctx, dir)
+	summary, err := series.Run(ctx, dir)
 	display.clear()
+	return c.finish(dir, summary, err, s.JSON)
+}
+
+// finish writes the reports of a run that may have ended in an error, and tells its outcome.
+func (c *console) finish(dir string, summary *results.Summary, runErr error, asJSON bool) error {
 	runErr = errors.Join(runErr, report.WriteAll(dir, summary))
 	if runErr != nil && len(summary.Trials) == 0 {
 		return runErr
 	}
-	outcome := c.conclude(summary, s.JSON)
+	outcome := c.conclude(summary, asJSON)
 	if runErr == nil {
 		return outcome
 	}

@@ -1,0 +1,188 @@
+// Package replay plays given scripts on locks, as often as asked, and sums up their
+// plays in a run's folder. Package lanes does the playing.
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"lockbench/checker"
+	"lockbench/lanes"
+	"lockbench/nemesis"
+	"lockbench/results"
+	"lockbench/rig"
+	"lockbench/scenario"
+	"lockbench/script"
+)
+
+// The limits of a replay. Those of scripts and plays are for all its locks together.
+const (
+	MaxTimes   = 100_000
+	MaxLanes   = lanes.Most
+	MaxScripts = 100_000
+	MaxPlays   = 1_000_000
+)
+
+// Request says what to replay.
+type Request struct {
+	// Scenario gives the servers, the lease and the checks. Its load plays no part, and
+	// its faults, if it has any, are all that the scripts may use.
+	Scenario scenario.Scenario
+	// Paths are of scripts, or of folders of them.
+	Paths []string
+	// Times is how often each script is played on each lock.
+	Times int
+	// Lanes is the most plays at once, or 0 for as many as the machine bears.
+	Lanes int
+	// OnProgress, if set, is called one call at a time.
+	OnProgress func(Progress)
+}
+
+// Progress is where a replay has got to.
+type Progress struct {
+	// Lock counts from 1, and is 0 before the first.
+	Lock, Locks int
+	Name, Stage string
+}
+
+// Replay is a request that has been checked as far as can be without starting anything.
+type Replay struct {
+	Request
+	files    []script.File
+	subjects []rig.Subject
+	layouts  []rig.Layout
+}
+
+// Prepare loads the scripts, and refuses any that cannot be played on every lock.
+func Prepare(ctx context.Context, request Request, subjects []rig.Subject) (_ *Replay, err error) {
+	r := &Replay{Request: request, subjects: subjects}
+	err = errors.Join(r.Scenario.Normalize(), within("times", r.Times, 1, MaxTimes), within("lanes", r.Lanes, 0, MaxLanes))
+	if err != nil {
+		return nil, err
+	}
+	if err := r.load(); err != nil {
+		return nil, err
+	}
+	building := func(image string) { r.report(0, image, "building the image, once; this takes a minute") }
+	if r.layouts, err = rig.LayOut(ctx, &r.Scenario, subjects, building); err != nil {
+		return nil, err
+	}
+	for i, layout := range r.layouts {
+		err := r.refusals(" on "+subjects[i].Name, func(s script.Script) error { return lanes.Check(layout, s) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+func within(flag string, value, least, most int) error {
+	if value < least || value > most {
+		return fmt.Errorf("--%s is %d; it must be from %d to %d", flag, value, least, most)
+	}
+	return nil
+}
+
+func (r *Replay) load() (err error) {
+	if r.files, err = script.Load(r.Paths...); err != nil {
+		return err
+	}
+	// A script may have been named by itself and by its folder.
+	seen := map[string]bool{}
+	r.files = slices.DeleteFunc(r.files, func(file script.File) bool {
+		path := filepath.Clean(file.Path)
+		again := seen[path]
+		seen[path] = true
+		return again
+	})
+	switch scripts := len(r.files) * len(r.subjects); {
+	case scripts == 0:
+		return errors.New("a replay needs a script and a lock")
+	case scripts > MaxScripts:
+		return fmt.Errorf("the replay would have %d scripts, counted once for each lock; the limit is %d", scripts, MaxScripts)
+	case scripts*r.Times > MaxPlays:
+		return fmt.Errorf("the replay would have %d plays; the limit is %d", scripts*r.Times, MaxPlays)
+	case len(r.Scenario.Nemesis) == 0:
+		return nil
+	}
+	faults, _ := nemesis.Parse(r.Scenario.Nemesis) // Normalize has checked them
+	return r.refusals("", faults.Permits)
+}
+
+// refusals has a line for each of the first few scripts that a check refuses.
+func (r *Replay) refusals(where string, check func(script.Script) error) error {
+	const most = 10
+	var errs []error
+	for _, file := range r.files {
+		if err := check(file.Script); err != nil {
+			errs = append(errs, fmt.Errorf("%s%s: %w", file.Path, where, err))
+		}
+	}
+	if len(errs) > most {
+		errs = append(errs[:most], fmt.Errorf("and %d more scripts", len(errs)-most))
+	}
+	return errors.Join(errs...)
+}
+
+// Command is the command line that makes the replay again.
+func (r *Replay) Command() string {
+	words := []string{"bench", "replay"}
+	for _, path := range r.Paths {
+		if len(path) > 0 && path[0] == '-' {
+			path = "./" + path
+		}
+		words = append(words, path)
+	}
+	if r.Times != 1 {
+		words = append(words, "--times", strconv.Itoa(r.Times))
+	}
+	if r.Lanes != 0 {
+		words = append(words, "--lanes", strconv.Itoa(r.Lanes))
+	}
+	return r.Scenario.WithFlags(words...)
+}
+
+func (r *Replay) report(lock int, name, stage string) {
+	if r.OnProgress != nil {
+		r.OnProgress(Progress{Lock: lock, Locks: len(r.subjects), Name: name, Stage: stage})
+	}
+}
+
+// Run plays the scripts on one lock after another, and saves the summary in dir after each.
+// It returns the summary also with an error, which says why the replay could not be
+// finished. To be interrupted is no error, but then the summary is no pass.
+func (r *Replay) Run(ctx context.Context, dir string) (*results.Summary, error) {
+	summary := &results.Summary{Version: results.Version, Command: r.Command()}
+	scripts, err := r.copyScripts(dir)
+	if err != nil {
+		summary.Error = err.Error()
+		return summary, err
+	}
+	for i, subject := range r.subjects {
+		trial, err := r.playOn(ctx, i, dir, scripts)
+		if trial != nil {
+			summary.Add(*trial)
+		}
+		done := i == len(r.subjects)-1 || r.Scenario.FailFast && summary.Verdict == checker.Fail
+		switch {
+		case err != nil:
+			err = errors.New(r.Scenario.Secrets().Blank(fmt.Sprintf("%s: %v", subject.Name, err)))
+			summary.Error = err.Error()
+		case ctx.Err() != nil:
+			summary.Error = context.Cause(ctx).Error()
+		case !done:
+			// If the harness is killed, what it has saved must not read as a pass.
+			summary.Error = fmt.Sprintf("it ended after %d of %d locks", i+1, len(r.subjects))
+		default:
+			summary.Error = ""
+		}
+		if err = errors.Join(err, summary.Save(dir)); err != nil || done || ctx.Err() != nil {
+			return summary, err
+		}
+	}
+	return summary, nil
+}
