@@ -115,7 +115,10 @@ func TestRepeatedFailovers(t *testing.T) {
 		c := testbed.Start(t, redis.Service{Nodes: 3}, runtime, cluster.Options{Partitionable: true})
 		partition := func(leader int) {
 			must(t, c.Partition(ctx, c.Topology().Isolate(leader)))
-			must(t, dial(t, c, leader).Set(ctx, "stranded", "", 0).Err())
+			// After a stall, the Sentinels may have deposed it already.
+			if err := dial(t, c, leader).Set(ctx, "stranded", "", 0).Err(); !goredis.IsReadOnlyError(err) {
+				must(t, err)
+			}
 			heir := dial(t, c, awaitHeir(t, c, leader))
 			if n, err := heir.Exists(ctx, "stranded").Result(); n != 0 || err != nil {
 				t.Errorf("a write slipped around the partition (%v)", err)
@@ -128,16 +131,13 @@ func TestRepeatedFailovers(t *testing.T) {
 			awaitHeir(t, c, leader)
 			must(t, c.Restart(ctx, leader))
 		}
-		leader, err := c.Leader(ctx)
+		leader, err := c.AwaitLeader(ctx)
 		must(t, err)
 		wantStreaming(t, c, leader)
 		for _, depose := range []func(int){partition, kill, partition} {
-			deposed := leader
-			depose(deposed)
-			testbed.Eventually(t, "all follow a new primary", func() bool {
-				leader, err = c.Leader(ctx)
-				return err == nil && leader != deposed
-			})
+			depose(leader)
+			leader, err = c.AwaitLeader(ctx) // the heir, unless a stall has made the Sentinels start over
+			must(t, err)
 			wantStreaming(t, c, leader)
 		}
 

@@ -22,10 +22,27 @@ func session(t *testing.T, c *cluster.Cluster, node int) *zk.Conn {
 		t.Fatal(err)
 	}
 	t.Cleanup(conn.Close)
-	if _, err := conn.Sync("/"); err != nil {
-		t.Fatal(err)
-	}
+	exists(t, conn, "/")
 	return conn
+}
+
+// exists waits for an answer, since a stall can set off an election at any time.
+func exists(t *testing.T, conn *zk.Conn, path string) (found bool) {
+	t.Helper()
+	testbed.Eventually(t, "the node serves", func() bool {
+		_, err := conn.Sync("/")
+		if err == nil {
+			found, _, err = conn.Exists(path)
+		}
+		return err == nil
+	})
+	return found
+}
+
+// commit waits, likewise, until the ensemble has made the znode.
+func commit(t *testing.T, conn *zk.Conn, path string) {
+	t.Helper()
+	testbed.Eventually(t, "a write is committed", func() bool { return create(conn, path) == nil || exists(t, conn, path) })
 }
 
 func create(conn *zk.Conn, path string) error {
@@ -40,7 +57,7 @@ func TestPartitionLeaksNothing(t *testing.T) {
 		c := testbed.Start(t, Service{}, runtime, cluster.Options{Partitionable: true})
 		ctx := t.Context()
 		for round := range 2 {
-			old, err := c.Leader(ctx)
+			old, err := c.AwaitLeader(ctx)
 			recipetest.Must(t, err)
 			stranded := session(t, c, old)
 			recipetest.Must(t, c.Partition(ctx, c.Topology().Isolate(old)))
@@ -55,8 +72,7 @@ func TestPartitionLeaksNothing(t *testing.T) {
 				status, err := c.Status(ctx, elected)
 				return elected != old && err == nil && status.Leader
 			})
-			majority := session(t, c, elected)
-			recipetest.Must(t, create(majority, fmt.Sprintf("/kept%d", round)))
+			commit(t, session(t, c, elected), fmt.Sprintf("/kept%d", round))
 			if _, err := c.Status(ctx, old); err == nil {
 				t.Error("the cut-off node serves, so it has found the others")
 			}
@@ -67,8 +83,8 @@ func TestPartitionLeaksNothing(t *testing.T) {
 				t.Error("the partition says that it stopped nothing")
 			}
 			recipetest.Must(t, c.AwaitHealthy(ctx))
-			if found, _, err := session(t, c, old).Exists(lost); found || err != nil {
-				t.Errorf("the write to the cut-off leader: found %v, error %v", found, err)
+			if exists(t, session(t, c, old), lost) {
+				t.Error("the write to the cut-off leader was kept")
 			}
 		}
 	})
@@ -78,7 +94,7 @@ func TestFiveNodesSurvivePauseAndKill(t *testing.T) {
 	testbed.EachRuntime(t, func(t *testing.T, runtime cluster.Runtime) {
 		c := testbed.StartNodes(t, Service{}, 5, runtime, cluster.Options{})
 		ctx := t.Context()
-		recipetest.Must(t, create(session(t, c, 0), "/before"))
+		commit(t, session(t, c, 0), "/before")
 
 		recipetest.Must(t, c.Pause(ctx, 1))
 		brief, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
@@ -92,8 +108,8 @@ func TestFiveNodesSurvivePauseAndKill(t *testing.T) {
 		}
 		recipetest.Must(t, errors.Join(c.Resume(ctx, 1), c.Restart(ctx, 0)))
 		recipetest.Must(t, c.AwaitHealthy(ctx))
-		if found, _, err := session(t, c, 0).Exists("/before"); !found {
-			t.Errorf("a write did not survive the restart: %v", err)
+		if !exists(t, session(t, c, 0), "/before") {
+			t.Error("a write did not survive the restart")
 		}
 		recipetest.Must(t, c.Pause(ctx, 2)) // Close has to cope with a frozen node
 	})
