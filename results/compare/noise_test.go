@@ -1,3 +1,8 @@
+//go:build !race
+
+// The race detector makes these simulations many times slower, and they start no
+// goroutine. make test runs them without it.
+
 package compare
 
 import (
