@@ -141,13 +141,17 @@ func TestRepeatedFailovers(t *testing.T) {
 			wantStreaming(t, c, leader)
 		}
 
-		// Sweep finds the primary through a Sentinel, as it would the user's.
-		must(t, dial(t, c, leader).Set(ctx, "run:k", "", 0).Err())
+		// Sweep finds the primary through a Sentinel, as it would the user's. That
+		// Sentinel may be the last to hear of a failover.
 		at := cluster.Endpoint{Addr: testbed.Connect(t, c).Endpoints[0], Access: c.Topology().Access}
-		must(t, redis.Service{}.Sweep(ctx, at, "run"))
-		if n, err := dial(t, c, leader).Exists(ctx, "run:k").Result(); n != 0 || err != nil {
-			t.Errorf("the primary was not swept (%v)", err)
-		}
+		testbed.Eventually(t, "a sweep reaches the primary", func() bool {
+			leader, err := c.AwaitLeader(ctx)
+			must(t, err)
+			primary := dial(t, c, leader)
+			written, swept := primary.Set(ctx, "run:k", "", 0).Err(), redis.Service{}.Sweep(ctx, at, "run")
+			left, err := primary.Exists(ctx, "run:k").Result()
+			return errors.Join(written, swept, err) == nil && left == 0
+		})
 	})
 }
 

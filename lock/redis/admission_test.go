@@ -69,6 +69,7 @@ func (r rig) behindDelay(trip time.Duration) (rig, *cluster.Client) {
 }
 
 func TestSlowLink(t *testing.T) {
+	t.Parallel()
 	c := oneNode(t)
 	witness := newRig(t, c, redis.NewTry).Witness(lease / 20) // the round trips leave little margin
 	g := &recipetest.Group{T: t}

@@ -12,6 +12,7 @@ import (
 )
 
 func TestClientsFollowAFailoverAndStayBehindTheirLinks(t *testing.T) {
+	t.Parallel()
 	testbed.EachRuntime(t, func(t *testing.T, runtime cluster.Runtime) {
 		c := testbed.Start(t, service.Service{Nodes: 3}, runtime, cluster.Options{Partitionable: true})
 		r := newRig(t, c, redis.NewPubSub).brief() // so that requests time out

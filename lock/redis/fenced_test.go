@@ -121,6 +121,7 @@ func failIf(failed bool, violation error) error {
 }
 
 func TestEachFaultBreaksItsBugAndNotTheFencedLock(t *testing.T) {
+	t.Parallel()
 	type run struct {
 		factory  lock.Factory
 		schedule schedule
@@ -148,6 +149,7 @@ func TestEachFaultBreaksItsBugAndNotTheFencedLock(t *testing.T) {
 }
 
 func TestFencedSurvivesAFaultAtEveryStep(t *testing.T) {
+	t.Parallel()
 	type step struct {
 		direction link.Direction
 		nth       int
@@ -180,6 +182,7 @@ func TestFencedSurvivesAFaultAtEveryStep(t *testing.T) {
 }
 
 func TestFencedSurvivesServerFaults(t *testing.T) {
+	t.Parallel()
 	c := testbed.Start(t, service.Service{Durable: true}, testbed.Local, cluster.Options{})
 	r := newRig(t, c, redis.NewFenced).brief()
 	crowd := hammer(t, r.client(), r.client(), r.client())

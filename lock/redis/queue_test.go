@@ -23,7 +23,7 @@ func TestQueueKeepsTheContract(t *testing.T) {
 		"excludes":         func(r recipetest.Rig) { r.Excludes(8, 10) },
 		"keeps keys apart": recipetest.Rig.KeepsKeysApart,
 		"forgets a waiter": recipetest.Rig.ForgetsCancelledWaiter,
-		"warns a holder":   func(r recipetest.Rig) { r.Config.Lease = lease; r.WarnsCutHolder() },
+		"warns a holder":   func(r recipetest.Rig) { r.WithLease(lease).WarnsCutHolder() },
 	}, func(t *testing.T, test func(recipetest.Rig)) {
 		test(recipetest.New(t, c, redis.NewQueue, recipetest.LongLease))
 	})
@@ -99,8 +99,12 @@ func TestQueueKeepsNoPlaceThatNobodyWants(t *testing.T) {
 		t.Fatalf("a request that came after its withdrawal got token %d and error %v, or a place", answer.Token, err)
 	}
 
-	if answer, err := store.Ask(t.Context(), fenced.Claim{Key: key, ID: "dead"}); err != nil || answer.Token == 0 {
-		t.Fatalf("a free key gave token %d and error %v", answer.Token, err)
-	}
+	dying, err := queue.Open(t.Context(), r.brief().Config, queue.NewScript(""), queue.Subscribe)
+	must(t, err)
+	defer func() { must(t, dying.Close()) }()
+	testbed.Eventually(t, "a free key is granted", func() bool { // with so short a lease, a request may time out
+		answer, err := dying.Ask(t.Context(), fenced.Claim{Key: key, ID: "dead"})
+		return err == nil && answer.Token != 0
+	})
 	testbed.Eventually(t, "the line of a dead holder has expired", func() bool { return !kept() })
 }

@@ -49,6 +49,7 @@ func TestTryFailsAtOnce(t *testing.T) {
 }
 
 func TestOnlyRenewedHoldsOutlastTheLease(t *testing.T) {
+	t.Parallel()
 	c := oneNode(t)
 	recipetest.Together(t, map[string]bool{"spin": false, "pubsub": true, "fenced": true, "queue": true, "redlock": true}, func(t *testing.T, renewed bool) {
 		_, name, _ := strings.Cut(t.Name(), "/")
@@ -116,6 +117,7 @@ func TestCloseEndsAnAcquire(t *testing.T) {
 }
 
 func TestRedlockNeedsAMajority(t *testing.T) {
+	t.Parallel()
 	c := testbed.Start(t, service.Service{Independent: true}, testbed.Local, cluster.Options{})
 	r := newRig(t, c, redis.NewRedlock)
 	must(t, c.Kill(t.Context(), 0))

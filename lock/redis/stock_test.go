@@ -23,6 +23,7 @@ func (s stock) Launch(at cluster.Placement) (cluster.Launch, error) {
 }
 
 func TestStockServerKeepsNothingAfterAStorm(t *testing.T) {
+	t.Parallel()
 	for name, factory := range recipes() {
 		t.Run(name, func(t *testing.T) {
 			addrs := testbed.Start(t, stock{}, testbed.Local, cluster.Options{}).Endpoints()

@@ -33,6 +33,7 @@ type database struct {
 }
 
 func eachDatabase(t *testing.T, test func(*testing.T, database)) {
+	t.Parallel()
 	for _, db := range []database{
 		{pg.Service{}, postgres, NewPostgresRow, NewPostgresForUpdate, NewPostgresAdvisory},
 		{mariadb.Service{}, mySQL, NewMySQLRow, NewMySQLForUpdate, NewMySQLGetLock},

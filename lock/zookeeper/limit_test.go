@@ -69,7 +69,7 @@ func useLastNumbers(s *stage) *zk.Conn {
 // tiedWaiters has two clients wait with the same number, and releases neither.
 func tiedWaiters(s *stage, hold lock.Hold) {
 	// A create that overlaps another on the leader would get a negative number.
-	leader, err := s.ensemble.Leader(s.Context())
+	leader, err := s.ensemble.AwaitLeader(s.Context())
 	s.must(err)
 	s.config.Endpoints = []string{s.ensemble.Endpoint(leader).Addr}
 	outsider := s.outsider()

@@ -76,6 +76,7 @@ func kept(t *testing.T, addr string) (total int) {
 }
 
 func TestOnStockServer(t *testing.T) {
+	t.Parallel()
 	server := &stock{}
 	c := testbed.Start(t, server, testbed.Local, cluster.Options{})
 	attached := cluster.Attach(service.Service{}, c.Endpoints(), cluster.Access{}, nil)

@@ -49,6 +49,7 @@ func (s steady) Launch(at cluster.Placement) (cluster.Launch, error) {
 
 // TestOnEnsemble shares one ensemble, and faults its servers last.
 func TestOnEnsemble(t *testing.T) {
+	t.Parallel()
 	ensemble := testbed.Start(t, steady{}, testbed.Local, cluster.Options{Partitionable: true})
 	group := func(name string, fill func(*recipetest.Group, *cluster.Cluster)) {
 		t.Run(name, func(t *testing.T) {
@@ -65,8 +66,10 @@ func TestOnEnsemble(t *testing.T) {
 	}
 	group("queues", testQueues)
 	group("sequence limit", testSequenceLimit)
-	group("handoff hazards", func(g *recipetest.Group, _ *cluster.Cluster) { pass(g, ensemble, zookeeper.NewHandoff, handoffHazards) })
-	group("slow link", testSlowLink)
+	group("handoff hazards and slow links", func(g *recipetest.Group, _ *cluster.Cluster) { // both mostly wait
+		pass(g, ensemble, zookeeper.NewHandoff, handoffHazards)
+		testSlowLink(g, ensemble)
+	})
 	group("defects", testDefects)
 	t.Run("follower cut from leader", func(t *testing.T) { testCutFollower(t, ensemble) })
 	t.Run("leader killed", func(t *testing.T) { testLeaderKilled(t, ensemble) })
