@@ -22,8 +22,10 @@ type link struct {
 	aims              []script.Step
 	// attention is how many more messages are news, and not routine.
 	attention int
-	// recent has when the requests of each kind were sent, since the last news.
-	recent map[history.Message][]int64
+	// recent counts the requests of each kind since the last news.
+	recent map[history.Message]int
+	// lastAt is the time of the last message.
+	lastAt int64
 	// unanswered has the last request of each connection, and held the messages kept back.
 	unanswered map[int]sent
 	held       map[stream]sent
@@ -45,8 +47,7 @@ func (l *link) begin(step script.Step) {
 	if len(l.aims) == 0 {
 		l.requests, l.replies = 0, 0
 	}
-	l.inUse = true
-	if step.Nth > 0 {
+	if l.attend(); step.Nth > 0 {
 		l.aims = append(l.aims, step)
 	} else if step.Verb == script.Heal {
 		l.aims, l.requests, l.replies = nil, 0, 0
@@ -103,7 +104,7 @@ func (d *drawing) message(c *client, m *history.Message) {
 	} else if !d.answers(l, m, number) {
 		r = d.draw(c, m, number, d.runOf(c, m))
 	}
-	switch {
+	switch l.lastAt = d.now; {
 	case m.Fate == history.Held:
 		l.held[way] = sent{r, d.now}
 	case m.Reply || m.Fate == history.Dropped:
@@ -149,7 +150,9 @@ func (d *drawing) runOf(c *client, m *history.Message) string {
 	switch {
 	case m.Fate != "":
 		return fmt.Sprint(m.Reply, m.Fate)
-	case m.Name == "ping" || d.polls(l, m):
+	case m.Name == "ping":
+	case d.polls(l, m):
+		l.ignore()
 	case m.Reply && m.Name != "": // the servers wake the client
 		if d.folds[fold{c.column, notice}] == nil {
 			l.attend()
@@ -165,17 +168,16 @@ func (d *drawing) runOf(c *client, m *history.Message) string {
 	return routine
 }
 
-// polls says whether a request repeats another after a pause, or for the fourth time.
+// polls says whether a request repeats another after a silence, or for the fourth time.
 func (d *drawing) polls(l *link, m *history.Message) bool {
 	if m.Reply || l.attention == 0 {
 		return false
 	}
 	if l.recent == nil {
-		l.recent = map[history.Message][]int64{}
+		l.recent = map[history.Message]int{}
 	}
-	before := l.recent[*m]
-	l.recent[*m] = append(before, d.now)
-	return len(before) > 0 && !d.isPrompt(before[0]) || len(before) > 3 && m.Name != ""
+	l.recent[*m]++
+	return l.recent[*m] > 1 && !d.isPrompt(l.lastAt) || l.recent[*m] > 4 && m.Name != ""
 }
 
 // draw gives a message a row, or adds it to the row of its run.
