@@ -102,7 +102,12 @@ func (l *lane) open(ctx context.Context, log *log, workers int, cast map[script.
 		homes.apart[cast[client]] = l.apart[i]
 	}
 	clients := l.site.NewClients(l.prefix, load, homes, log)
-	clients.OnLink = func(worker int, on *link.Link) { log.tap(worker, on, l.site.Subject.Service, l.site.Topology.Nodes) }
+	clients.OnLink = func(worker int, on *link.Link) {
+		// No step aims at the crowd's messages, and they would leave the others' no room.
+		if _, _, crowd := roles(l.script); !slices.Contains(crowd, worker) {
+			log.tap(worker, on, l.site.Subject.Service, l.site.Topology.Nodes)
+		}
+	}
 
 	l.opening <- struct{}{}
 	defer func() { <-l.opening }()

@@ -9,7 +9,7 @@ import (
 	"lockbench/link"
 )
 
-// mostMessages keeps a crowd or a poller from filling a history with them.
+// mostMessages keeps a poller from filling a history with them.
 const mostMessages = 2000
 
 // log is one lane's history, in memory.
