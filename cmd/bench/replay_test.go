@@ -65,12 +65,12 @@ func TestAReplayThatPasses(t *testing.T) {
 
 	again, err := shellquote.Split(printed.Command)
 	must(t, err)
-	newCommand(t, again[1], again[2:]...).finish(0, "b is granted", "passed 2 of 2", printed.Command)
+	newCommand(t, again[1], again[2:]...).finish(0, "3 a release", "passed 2 of 2", printed.Command)
 
 	inScratch(t)
 	must(t, os.Remove(filepath.Join(first.out, "report.html")))
 	benchSays(t, 0, "report.html", "report", first.out)
-	fileSays(t, filepath.Join(first.out, "report.html"), "b is granted")
+	fileSays(t, filepath.Join(first.out, "report.html"), "3 a release")
 	benchSays(t, 0, "PASS", "check", filepath.Join(first.out, trial.Played[0].Shown.History))
 	benchSays(t, exitCouldNotRun, "measures nothing", "compare", first.out, first.out)
 }
@@ -78,16 +78,17 @@ func TestAReplayThatPasses(t *testing.T) {
 func TestAReplayFailsOnlyTheBrokenLock(t *testing.T) {
 	needs(t, testbed.Local, "redis-fenced")
 	t.Parallel()
-	const overtaken = "../../examples/scripts/stale-release.yaml"
-	p := newCommand(t, "replay", overtaken, "--times=2", "--fail-fast",
-		"--recipe=redis-fenced,bug-redis-stale-release,redis-spin")
-	p.finish(1, "request 1 held", "✗ exclusion is violated from here", "FAIL: bug-redis-stale-release violated exclusion")
+	// The overlap lasts so long that no stall of a busy machine explains it.
+	path := saveScript(t, filepath.Join(t.TempDir(), "cut.yaml"), "a acquire", "b acquire", "a cut", "wait 2.5")
+	p := newCommand(t, "replay", path, "--times=2", "--lease=1s", "--fail-fast",
+		"--recipe=redis-fenced,bug-redis-silent-loss,redis-spin")
+	p.finish(1, " held", "✗ exclusion is violated from here", "FAIL: bug-redis-silent-loss violated exclusion")
 	trials := p.summary().Trials
 	if len(trials) != 2 || trials[0].Verdict == checker.Fail {
 		t.Fatalf("got %+v", trials)
 	}
 	if !slices.ContainsFunc(trials[1].Failures, func(f results.Failure) bool {
-		return f.Check == checker.Exclusion && f.Script == "scripts/stale-release.yaml" && f.Steps == 7 && f.Gates
+		return f.Check == checker.Exclusion && f.Script == "scripts/cut.yaml" && f.Steps == 4 && f.Gates
 	}) {
 		t.Errorf("got %+v", trials[1].Failures)
 	}

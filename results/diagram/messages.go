@@ -203,15 +203,6 @@ func with(names []string, name string) []string {
 	return append(names, name)
 }
 
-// label is what stands on an arrow of so many messages.
-func (a *arrow) label(count int) string {
-	label := strings.Join(a.names, ", ")
-	if count > 1 {
-		label += fmt.Sprint(" ×", count)
-	}
-	return strings.TrimSpace(label)
-}
-
 // note is what stands beside an arrow.
 func (r *row) note(namesNodes bool) string {
 	a, noun := r.arrow, "request"

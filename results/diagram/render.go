@@ -97,13 +97,13 @@ func (r *row) line(column int) line {
 
 const (
 	widestStep = 26
-	// gap is the width between the clients' lines and the servers'.
-	gap = 30
+	// The gap between the clients' lines and the servers' narrows to leave room for a note.
+	widestGap, narrowestGap, usualNote = 30, 22, 30
 )
 
 // layout has the widths that all rows share.
 type layout struct {
-	step, time int
+	step, time, gap int
 	// shown are the indexes of the columns that matter.
 	shown      []int
 	columns    []*column
@@ -125,16 +125,22 @@ func (d *drawing) layOut() layout {
 			l.shown = append(l.shown, i)
 		}
 	}
+	l.gap = min(max(Width-text.StringWidth(l.head())-usualNote-1, narrowestGap), widestGap)
 	return l
 }
 
-func (d *drawing) render() []string {
-	l := d.layOut()
+// head is the first line, as far as the gap.
+func (l layout) head() string {
 	head := l.margin("step", "time")
 	for _, i := range l.shown {
 		head += l.title(i) + "  "
 	}
-	lines := []string{head + strings.Repeat(" ", gap-len("ser")) + "servers"}
+	return head
+}
+
+func (d *drawing) render() []string {
+	l := d.layOut()
+	lines := []string{l.head() + strings.Repeat(" ", l.gap-len("ser")) + "servers"}
 	for _, r := range d.rows {
 		lines = append(lines, l.margin(r.step, seconds(r.time))+l.body(r))
 	}
@@ -190,23 +196,20 @@ func (l layout) body(r *row) string {
 	}
 	servers := string(r.lines[len(r.lines)-1])
 	if a != nil {
-		return body.String() + a.shaft(r.count) + servers + "  " + words.Printable(r.note(l.namesNodes))
+		return body.String() + a.shaft(r.count, l.gap) + servers + "  " + words.Printable(r.note(l.namesNodes))
 	}
-	sentence := words.Printable(r.text)
-	if r.count > 1 {
-		sentence += fmt.Sprint(" ×", r.count)
-	}
-	if text.StringWidth(sentence) >= gap {
+	sentence := words.Printable(r.text) + times(r.count)
+	if text.StringWidth(sentence) >= l.gap {
 		return body.String() + sentence
 	}
-	return body.String() + text.Pad(sentence, gap, ' ') + servers
+	return body.String() + text.Pad(sentence, l.gap, ' ') + servers
 }
 
 // fallsShort says whether a message does not reach its client, or else the servers.
 func (a *arrow) fallsShort(ofClient bool) bool { return a.fate != "" && a.reply == ofClient }
 
 // shaft is the part of an arrow that crosses the gap.
-func (a *arrow) shaft(count int) string {
+func (a *arrow) shaft(count, gap int) string {
 	left, right := "─", "─"
 	switch {
 	case a.fallsShort(true):
@@ -217,13 +220,22 @@ func (a *arrow) shaft(count int) string {
 		right = ">"
 	}
 	room := gap - text.StringWidth(left+right)
-	label := clip(a.label(count), room-4)
+	label := clip(strings.Join(a.names, ", "), room-4-text.StringWidth(times(count)))
+	label = strings.TrimSpace(label + times(count))
 	if label != "" {
 		label = " " + label + " "
 	}
 	rest := room - text.StringWidth(label)
 	before := min(rest, (gap-text.StringWidth(label))/2-1)
 	return left + strings.Repeat("─", before) + label + strings.Repeat("─", rest-before) + right
+}
+
+// times follows what stands for several.
+func times(count int) string {
+	if count < 2 {
+		return ""
+	}
+	return fmt.Sprint(" ×", count)
 }
 
 // clip makes a text printable, and no wider than this.
