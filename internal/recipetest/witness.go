@@ -11,8 +11,10 @@ import (
 const (
 	// pulse is the pause between a witness's turns.
 	pulse = 20 * time.Millisecond
-	// catchUp is ample for a timer that a stall has made late.
-	catchUp = 5 * time.Second
+	// aftermath is how long after a stall the timers may still be behind, and
+	// catchUp is ample for them, through one more.
+	aftermath = 500 * time.Millisecond
+	catchUp   = 5 * time.Second
 )
 
 var errLost = errors.New("the hold was lost")
@@ -25,7 +27,8 @@ type Witness struct {
 
 	mu       sync.Mutex
 	lastTurn time.Time
-	longest  time.Duration
+	// lastStall is when one was last seen.
+	lastStall time.Time
 }
 
 // Witness takes a key of its own over and over until the test ends, so the servers
@@ -33,6 +36,7 @@ type Witness struct {
 func (r Rig) Witness(margin time.Duration) *Witness {
 	r.Helper()
 	locker, ctx := r.WithLease(LongLease).Open(), r.Context()
+	r.Pass(locker, "witness") // the first turn is slow on any machine
 	w := &Witness{margin: margin, lastTurn: time.Now()}
 	var turns sync.WaitGroup
 	r.Cleanup(turns.Wait)
@@ -46,26 +50,31 @@ func (r Rig) Witness(margin time.Duration) *Witness {
 				r.Errorf("the witness failed: %v", err)
 				return
 			}
-			w.mu.Lock()
-			w.longest, w.lastTurn = max(w.longest, time.Since(w.lastTurn)), time.Now()
-			w.mu.Unlock()
+			w.look(true)
 		}
 	})
 	return w
 }
 
-// stall is the longest turn so far, with the one under way.
-func (w *Witness) stall() time.Duration {
+// look times the turn under way, which may have just ended, and returns lastStall.
+func (w *Witness) look(ended bool) time.Time {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return max(w.longest, time.Since(w.lastTurn))
+	now := time.Now()
+	if now.Sub(w.lastTurn) >= w.margin {
+		w.lastStall = now
+	}
+	if ended {
+		w.lastTurn = now
+	}
+	return w.lastStall
 }
 
 // Must ends the test on an error: as a failure, or after a stall as skipped.
 func (w *Witness) Must(t testing.TB, err error) {
 	t.Helper()
-	if stall := w.stall(); err != nil && stall >= w.margin {
-		t.Skipf("after a stall of %v, this shows nothing: %v", stall.Round(time.Millisecond), err)
+	if err != nil && !w.look(false).IsZero() {
+		t.Skipf("after a stall of %v or more, this shows nothing: %v", w.margin, err)
 	}
 	Must(t, err)
 }
@@ -73,7 +82,7 @@ func (w *Witness) Must(t testing.TB, err error) {
 // Warned says whether a holder has heard of its loss, now that another is granted
 // the key. A stall makes both due at once, so the notice may then come second.
 func (w *Witness) Warned(lost <-chan struct{}) bool {
-	if !IsClosed(lost) && w.stall() >= w.margin {
+	if !IsClosed(lost) && time.Since(w.look(false)) < aftermath {
 		select {
 		case <-lost:
 		case <-time.After(catchUp):
