@@ -110,11 +110,12 @@ func (c *connection) pump(direction Direction, from io.Reader, to *net.TCPConn) 
 				c.link.meter.begin(wait{on: c})
 			}
 			// Once a message has been delayed, later ones queue behind it.
-			if delay := time.Duration(c.link.delay.Load()); delay > 0 || late != nil {
+			if c.link.delay.Load() > 0 || late != nil {
 				if late == nil {
 					late = c.newDelayLine(direction, to)
 				}
-				late.queue <- delayed{bytes.Clone(buffer[:n]), time.Now().Add(delay)}
+				c.link.delayed.Add(1)
+				late.queue <- delayed{bytes.Clone(buffer[:n]), time.Now()}
 			} else if !c.deliver(direction, buffer[:n], to) {
 				return
 			}

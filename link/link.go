@@ -51,6 +51,7 @@ type Link struct {
 	armed   atomic.Bool
 	delay   atomic.Int64
 	watcher atomic.Pointer[func(Message)]
+	delayed atomic.Int64
 	meter   meter
 
 	mu       sync.Mutex // also serialises changes to cuts
@@ -88,7 +89,8 @@ func (l *Link) Listen(route Route) (netip.AddrPort, error) {
 }
 
 // AddDelay makes every message that much later, each way, with no cap on
-// throughput. A negative delay takes back an earlier one.
+// throughput. A negative delay takes back an earlier one, also from the messages
+// under way.
 func (l *Link) AddDelay(delay time.Duration) { l.delay.Add(int64(delay)) }
 
 // Reset breaks every connection, and says how many there were.

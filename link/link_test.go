@@ -18,18 +18,8 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // pair is the two ends of one connection through a new link.
 func pair(t *testing.T) (l *Link, client, server net.Conn) {
 	t.Helper()
-	listener, err := net.Listen("tcp4", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	l = New()
-	t.Cleanup(l.Close)
-	addr, err := l.Listen(Route{ID: 7, Upstream: listener.Addr().String()})
-	must(t, err)
-	client, err = net.Dial("tcp4", addr.String())
-	must(t, err)
-	server, err = listener.Accept()
-	must(t, err)
-	t.Cleanup(func() { _, _ = client.Close(), server.Close() })
+	l, dial := dialler(t)
+	client, server = dial()
 	return l, client, server
 }
 
@@ -145,4 +135,16 @@ func TestDelayKeepsOrderAndDoesNotCapThroughput(t *testing.T) {
 	}
 	expect(t, server, string(payload[1:]))
 	sending.Wait()
+}
+
+func TestTheEndOfADelayReachesMessagesUnderWay(t *testing.T) {
+	l, client, server := pair(t)
+	l.AddDelay(time.Hour)
+	send(t, client, "late")
+	for l.Delayed() == 0 {
+		time.Sleep(time.Millisecond)
+	}
+	expectSilence(t, server)
+	l.AddDelay(-time.Hour)
+	expect(t, server, "late")
 }

@@ -56,12 +56,12 @@ func (p *player) slowLinks(s step) {
 	delay := func(by time.Duration) (messages int64) {
 		for _, worker := range workers {
 			p.Clients.Link(worker).AddDelay(by)
-			messages += p.Clients.Link(worker).Traffic().Messages
+			messages += p.Clients.Link(worker).Delayed()
 		}
 		return messages
 	}
 	before = delay(latency)
-	f.undo, f.unfelt = func() { after = delay(-latency) }, "no message came through meanwhile"
+	f.undo, f.unfelt = func() { after = delay(-latency) }, "no message came meanwhile"
 }
 
 // slowServers adds latency to the links between servers.

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"lockbench/driver"
+	"lockbench/internal/child"
 	"lockbench/internal/scratch"
 )
 
@@ -25,6 +26,7 @@ type Drivers struct {
 	prepared sync.Once
 	commands []driver.Command
 	scratch  string
+	cleanup  *child.Cleanup
 	err      error
 
 	watching sync.WaitGroup
@@ -41,7 +43,10 @@ func (l Layout) Drivers(dir string, onDelay func(late time.Duration)) *Drivers {
 // Prepare finds the commands, and builds what they need. Only the first call does anything.
 func (d *Drivers) Prepare(ctx context.Context) error {
 	d.prepared.Do(func() {
-		if d.scratch, d.err = scratch.Dir(); d.err == nil {
+		if d.scratch, d.err = scratch.Dir(); d.err != nil {
+			return
+		}
+		if d.cleanup, d.err = child.StartCleanup(scratch.Removal, d.scratch); d.err == nil {
 			d.commands, d.err = d.layout.Subject.Drivers(ctx, d.scratch)
 		}
 	})
@@ -98,5 +103,6 @@ func (d *Drivers) Close() error {
 	if d.scratch != "" {
 		_ = os.RemoveAll(d.scratch) // or else the next run removes it
 	}
+	d.cleanup.Cancel()
 	return err
 }

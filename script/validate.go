@@ -189,7 +189,7 @@ func (c *clientState) cannot(step Step, later []Step) string {
 	needsAcquire := step.Verb == Release || step.Verb == Hold || step.Verb == Cancel && !armsCancel
 	acquires := func(next Step) bool { return next.Who == step.Who && next.Verb == Acquire }
 	switch {
-	case c.killed:
+	case c.killed && step.Verb != Deliver: // what it had sent may still land
 		return "was killed, and comes back only in the ending"
 	case c.frozen && (needsAcquire || step.Verb == Acquire):
 		return "is frozen"

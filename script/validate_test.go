@@ -15,6 +15,7 @@ func TestPossibleScriptsAreAccepted(t *testing.T) {
 		"a cancel reply 2; a acquire; wait message; a release",
 		"a acquire; a cancel request; a cancel",
 		"a cut; a clock -1; a reset; a freeze; a heal; a acquire",
+		"a acquire; a stall request; a release; a kill; b acquire; a deliver",
 		"a acquire; a freeze; a cut; a thaw; a freeze; a kill; b acquire; wait grant",
 		"a stall request; a stall reply; a acquire; a deliver; a deliver",
 		"a drop reply; a heal; a slow 1; a heal; a stall reply; a heal; a acquire",

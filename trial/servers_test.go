@@ -46,7 +46,7 @@ func TestCountersShowTheHerdAcrossAnElection(t *testing.T) {
 func TestServerFaultsAreConfirmedInEachRuntime(t *testing.T) {
 	testbed.EachRuntime(t, func(t *testing.T, runtime cluster.Runtime) {
 		testbed.Require(t, zkservice.Service{}, runtime)
-		s := under("pause:majority", "partition:majority", "partition:one-way", "partition:bridge", "kill:follower")
+		s := under("pause:majority", "partition:majority", "partition:one-way", "partition:bridge", "kill:follower", "delay:servers")
 		s.Runtime = runtime.Name()
 		got := runOne(t, s, rig.Subject{Name: "zk", Service: zkservice.Service{}, Factory: zookeeper.New})
 		expectVerdict(t, got, checker.Pass)

@@ -8,10 +8,10 @@ import (
 	"sync"
 
 	"lockbench/internal/child"
+	"lockbench/internal/scratch"
 )
 
-// cleanupScript tries again, as a server that is dying may still write to its folder.
-const cleanupScript = `kill -s KILL $note; for try in 1 2 3; do rm -rf "$1" && break; sleep 1; done`
+const cleanupScript = `kill -s KILL $note; ` + scratch.Removal
 
 // cleanup removes the servers and their folder if the harness is killed. Only
 // Linux would kill the servers, and not even Linux their stopped children.

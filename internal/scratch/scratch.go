@@ -16,6 +16,10 @@ import (
 
 const prefix = "lockbench-"
 
+// Removal is a shell's command to remove the folder $1. It tries again, as a process
+// that is dying may still write there.
+const Removal = `for try in 1 2 3; do rm -rf "$1" && break; sleep 1; done`
+
 // Owner names this process. It includes the host, because several hosts can
 // share one container engine or folder.
 func Owner() string { return fmt.Sprintf("%08x.%d", host(), os.Getpid()) }
