@@ -44,7 +44,11 @@ images: build
 servers:
 	@$(INSTALL) $(SERVERS) $(LIBRARIES)
 
-zoo faults: build servers
+zoo: build servers
+	go run ./tools/survey scripts $(SCRIPTS)
+	go run ./tools/survey zoo $(SURVEY)
+
+faults: build servers
 	go run ./tools/survey $@ $(SURVEY)
 
 bench: go servers

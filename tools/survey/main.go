@@ -51,7 +51,7 @@ func command() *cobra.Command {
 	flags.StringVar(&s.out, "out", filepath.Join("runs", "survey-"+time.Now().Format("20060102-150405")), "folder for the runs")
 	countVar(flags, &s.jobs, "jobs", 2, "runs at a time")
 	flags.StringSliceVar(&s.only, "only", nil, "recipes to survey (default all)")
-	root.AddCommand(s.zooCommand(), s.faultsCommand(), s.gateCommand(), judgeCommand(), slowedCommand())
+	root.AddCommand(s.zooCommand(), s.scriptsCommand(), s.faultsCommand(), s.gateCommand(), judgeCommand(), slowedCommand())
 	return root
 }
 
@@ -113,17 +113,28 @@ func (s *survey) execute(ctx context.Context, args ...string) error {
 
 // trial runs one trial into a folder of that name.
 func (s *survey) trial(ctx context.Context, name string, args ...string) (outcome, error) {
-	dir, start := filepath.Join(s.out, name), time.Now()
-	if err := s.execute(ctx, append([]string{"run", "--quiet", "--out", dir}, args...)...); err != nil {
+	summary, took, err := s.summarize(ctx, name, "run", args...)
+	if err != nil {
 		return outcome{}, err
+	}
+	return outcome{summary.Trials[0], took}, nil
+}
+
+// summarize runs a command of bench into a folder of that name, and times it.
+func (s *survey) summarize(
+	ctx context.Context, name, verb string, args ...string,
+) (*results.Summary, time.Duration, error) {
+	dir, start := filepath.Join(s.out, name), time.Now()
+	if err := s.execute(ctx, append([]string{verb, "--quiet", "--out", dir}, args...)...); err != nil {
+		return nil, 0, err
 	}
 	took := time.Since(start)
 	summary, err := results.Load(dir)
 	if err != nil {
-		return outcome{}, err
+		return nil, 0, err
 	}
 	fmt.Fprintf(os.Stderr, "%s: %s in %.1f s\n", name, summary.Verdict, took.Seconds())
-	return outcome{summary.Trials[0], took}, nil
+	return summary, took, nil
 }
 
 func (s *survey) group() *errgroup.Group {

@@ -18,6 +18,7 @@ func TestASurveyOfNothingIsRefused(t *testing.T) {
 		"zoo --only bug-zk-typo":  "bug-zk-typo",
 		"zoo --only zk":           `no recipe "zk"`,
 		"faults --only memory":    `no recipe "memory"`,
+		"scripts --only zk":       `no recipe "zk"`,
 		"zoo --seeds 0":           "--seeds",
 		"faults --jobs 0":         "--jobs",
 		"gate --comparisons -1":   "--comparisons",
@@ -109,6 +110,32 @@ func TestTheZooFailsOnMissesAndOnAnyFalseAlarm(t *testing.T) {
 		outcomes := map[string][]outcome{bug.Name: failing(c.caught), bug.Defect.Sound: failing(c.alarms)}
 		if err := judgeZoo([]catalog.Recipe{bug}, []string{bug.Defect.Sound}, outcomes); (err == nil) != c.good {
 			t.Errorf("%d catches and %d false alarms in 10 gave %v", c.caught, c.alarms, err)
+		}
+	}
+}
+
+func TestScriptsFallShortOnMissesAndOnAnyDoubtOfTheTwin(t *testing.T) {
+	for _, c := range []struct {
+		bug, check     string
+		failed, passed int
+		good           bool
+	}{
+		{"bug-redis-stale-release", checker.Exclusion, 18, 20, true},
+		{"bug-redis-stale-release", checker.Exclusion, 17, 20, false},
+		{"bug-redis-stale-release", checker.Exclusion, 20, 19, false},
+		{"bug-redis-stale-release", checker.Progress, 20, 20, false},
+		{"bug-redis-same-millisecond", checker.Exclusion, 5, 20, true},
+		{"bug-redis-same-millisecond", checker.Exclusion, 4, 20, false},
+	} {
+		bug, err := catalog.Find(c.bug)
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := replayed{bug: bug}
+		r.broken.Failures = []results.Failure{{Check: c.check, Failed: c.failed}}
+		r.mended.Played = []results.Played{{Passed: c.passed}}
+		if err := judgeScripts([]replayed{r}); (err == nil) != c.good {
+			t.Errorf("%+v gave %v", c, err)
 		}
 	}
 }
