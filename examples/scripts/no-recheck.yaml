@@ -3,6 +3,7 @@
 steps:
   - a acquire
   - b acquire
+  - wait 0.05   # b is in line, and its next reply is the wake-up
   - b drop reply 1
   - a release
   - wait message

@@ -5,6 +5,6 @@ steps:
   - b acquire
   - c acquire
   - a cut
-  - wait 1.5
+  - wait 1.55   # past the lease, and between two renewals of b
   - a heal
   - wait 0.25

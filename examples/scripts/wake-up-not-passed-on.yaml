@@ -3,6 +3,7 @@
 steps:
   - a acquire
   - b acquire
+  - wait 0.05
   - c acquire
   - b cut replies
   - a release

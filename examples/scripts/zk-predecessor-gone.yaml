@@ -2,7 +2,11 @@
 # granted the key while a holds: exclusion fails.
 steps:
   - a acquire
+  - a release   # a first acquire can be slow, which would shorten the hold that matters
+  - a acquire
   - b acquire
-  - c acquire
-  - b cancel
   - wait 0.25
+  - c acquire
+  - wait 0.25
+  - b cancel
+  - wait 0.5
