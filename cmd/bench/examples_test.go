@@ -31,6 +31,9 @@ func load(t *testing.T, path string) scenario.Scenario {
 func TestEveryExampleIsAValidScenario(t *testing.T) {
 	testbed.Need(t, nil) // the libraries' drivers are looked for
 	for _, path := range append(examples(t, "*.yaml"), examples(t, "*/*.yaml")...) {
+		if filepath.Dir(path) == exampleScripts {
+			continue
+		}
 		if found, err := subjects(t.Context(), load(t, path)); len(found) == 0 {
 			t.Errorf("%s: %v", path, err)
 		}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"lockbench/catalog"
+	"lockbench/internal/recipetest"
+	"lockbench/internal/testbed"
+	"lockbench/results"
+	"lockbench/script"
+)
+
+const exampleScripts = "../../examples/scripts"
+
+func TestEveryExampleScriptIsShortAndHasABug(t *testing.T) {
+	files, err := script.Load(exampleScripts)
+	must(t, err)
+	var have, want []string
+	for _, file := range files {
+		if have = append(have, filepath.Base(file.Path)); len(file.Script.Steps) > 10 {
+			t.Errorf("%s has %d steps", file.Path, len(file.Script.Steps))
+		}
+	}
+	for _, bug := range catalog.ScriptedBugs() {
+		want = append(want, bug.Defect.Script)
+	}
+	if slices.Sort(want); !slices.Equal(have, want) {
+		t.Errorf("the folder has %v, and the zoo names %v", have, want)
+	}
+}
+
+// Load can make any one play inconclusive, so this asks for one clear play of each
+// kind. The rates are for tools/survey to measure.
+func TestEachScriptShowsItsBugAndPassesItsTwin(t *testing.T) {
+	bugs := catalog.ScriptedBugs()
+	for _, bug := range bugs {
+		needs(t, testbed.Local, bug.Name)
+	}
+	t.Parallel()
+	g := &recipetest.Group{T: t}
+	defer g.Wait()
+
+	byTwin := map[string][]string{}
+	for _, bug := range bugs {
+		path := filepath.Join(exampleScripts, bug.Defect.Script)
+		byTwin[bug.Defect.Sound] = append(byTwin[bug.Defect.Sound], path)
+		g.Start(bug.Name, func(t *testing.T) {
+			times := "5"
+			if bug.Name == "bug-redis-same-millisecond" {
+				times = "20" // no script can force this race
+			}
+			trial, output := playScripts(t, bug.Name, times, path)
+			if !slices.ContainsFunc(trial.Failures, func(f results.Failure) bool { return f.Check == bug.Defect.Check }) {
+				t.Errorf("%s never failed:\n%s", bug.Defect.Check, output)
+			}
+		})
+	}
+	for twin, paths := range byTwin {
+		g.Start(twin, func(t *testing.T) {
+			trial, output := playScripts(t, twin, "3", paths...)
+			doubted := func(p results.Played) bool { return p.Failed > 0 || p.Passed == 0 }
+			if len(trial.Played) != len(paths) || slices.ContainsFunc(trial.Played, doubted) {
+				t.Errorf("a script failed, or never passed:\n%s", output)
+			}
+		})
+	}
+}
+
+// playScripts replays on one recipe, whatever the verdict, and returns what bench printed too.
+func playScripts(t *testing.T, recipe, times string, paths ...string) (results.Trial, string) {
+	t.Helper()
+	p := newCommand(t, "replay", append([]string{"--quiet", "--recipe", recipe, "--times", times}, paths...)...)
+	if err := p.cmd.Run(); !slices.Contains([]int{0, 1, 3}, p.cmd.ProcessState.ExitCode()) {
+		t.Fatalf("%v:\n%s", err, p.said())
+	}
+	p.expectNothingLeft()
+	return p.summary().Trials[0], p.stdout.String()
+}
