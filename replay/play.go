@@ -49,7 +49,7 @@ func (r *Replay) playOn(ctx context.Context, lock int, dir string, scripts []res
 	})
 	err = errors.Join(unlessStopped(playing, err), saveErr, l.Close())
 	if so.made == 0 {
-		return nil, err
+		return nil, cmp.Or(err, unlessStopped(ctx, errors.New("no play came to a verdict")))
 	}
 	return new(plays.Trial()), err
 }

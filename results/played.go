@@ -140,34 +140,45 @@ func (s *Summary) Accounts() (accounts []Account) {
 // mostScriptRows bounds the scripts of a lock that get a row of their own for passing.
 const mostScriptRows = 40
 
-func (s *Summary) playsTable() words.Grid {
-	table := words.Grid{Header: []string{"script", "recipe", "passed", "failed", "inconclusive", "verdict"}}
+// playsTables has a table for each lock, whose name heads its scripts.
+func (s *Summary) playsTables() (tables []words.Grid) {
 	for _, t := range s.all() {
-		add := func(p Played) {
+		table := words.Grid{Header: []string{"scripts on " + t.Lock(), "passed", "failed", "inconclusive", "verdict"}}
+		rows := t.scriptRows()
+		for _, p := range rows {
 			table.Rows = append(table.Rows, []string{
-				p.Name, t.Lock(), strconv.Itoa(p.Passed), strconv.Itoa(p.Failed), strconv.Itoa(p.Inconclusive),
-				string(p.Verdict()),
+				p.Name, strconv.Itoa(p.Passed), strconv.Itoa(p.Failed), strconv.Itoa(p.Inconclusive), string(p.Verdict()),
 			})
 		}
-		var passing, passes, unplayed int
-		for _, p := range t.Played {
-			switch many := len(t.Played) > mostScriptRows; {
-			case many && p.Verdict() == checker.Pass:
-				passing, passes = passing+1, passes+p.Passed
-			case many && p.Plays() == 0:
-				unplayed++
-			default:
-				add(p)
+		if slices.ContainsFunc(rows, func(p Played) bool { return p.Unplayed > 0 }) {
+			table.Header = slices.Insert(table.Header, len(table.Header)-1, "unplayed")
+			for i, row := range table.Rows {
+				table.Rows[i] = slices.Insert(row, len(row)-1, strconv.Itoa(rows[i].Unplayed))
 			}
 		}
-		if passing > 0 {
-			add(Played{Name: words.Plural(passing, "script"), Passed: passes})
-		}
-		if unplayed > 0 {
-			add(Played{Name: words.Plural(unplayed, "script") + " not played"})
+		tables = append(tables, table)
+	}
+	return tables
+}
+
+// scriptRows sums up, where there are many, the scripts with nothing against them.
+func (t *Trial) scriptRows() (rows []Played) {
+	if len(t.Played) <= mostScriptRows {
+		return t.Played
+	}
+	var rest Played
+	for _, p := range t.Played {
+		if p.Failed+p.Inconclusive > 0 {
+			rows = append(rows, p)
+		} else {
+			rest.Passed, rest.Unplayed = rest.Passed+p.Passed, rest.Unplayed+p.Unplayed
 		}
 	}
-	return table
+	if len(rows) < len(t.Played) {
+		rest.Name = words.Plural(len(t.Played)-len(rows), "script")
+		rows = append(rows, rest)
+	}
+	return rows
 }
 
 // failedPlays follows the checks that a lock violated, and is empty in a run.

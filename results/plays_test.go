@@ -132,7 +132,7 @@ func TestAReplayKeepsOnlySoMuch(t *testing.T) {
 	}
 	trial := s.Trials[0]
 	if check := trial.Checks[checker.Exclusion]; len(s.Accounts()) != MostShown || len(trial.Failures) != failing ||
-		len(s.Table().Rows) != failing+1 || check.Violations != failing || len(check.Witnesses) != mostWitnesses {
-		t.Errorf("%d shown, %d findings, %d rows, and %+v", len(s.Accounts()), len(trial.Failures), len(s.Table().Rows), check)
+		len(s.Tables()[0].Rows) != failing+1 || check.Violations != failing || len(check.Witnesses) != mostWitnesses {
+		t.Errorf("%d shown, %d findings, %d rows, and %+v", len(s.Accounts()), len(trial.Failures), len(s.Tables()[0].Rows), check)
 	}
 }

@@ -20,10 +20,15 @@ func (s *Summary) columns() []Metric {
 // no column that would be empty.
 func (s *Summary) Table() words.Grid { return s.table(true) }
 
-func (s *Summary) table(tailSpread bool) words.Grid {
-	if s.IsReplay() {
-		return s.playsTable()
+// Tables is the Table of a run that has trials, or the counts of a replay.
+func (s *Summary) Tables() []words.Grid {
+	if len(s.Trials) == 0 || s.IsReplay() {
+		return s.playsTables()
 	}
+	return []words.Grid{s.Table()}
+}
+
+func (s *Summary) table(tailSpread bool) words.Grid {
 	columns, table := s.columns(), words.Grid{Header: []string{"recipe", "workers"}}
 	for _, m := range columns {
 		table.Header = append(table.Header, m.Label)

@@ -63,9 +63,11 @@ func writeReplay(page *words.Page, s *Summary) {
 		page.Paragraph(string(a.Verdict()), "    ", "  "+a.Count)
 	}
 	// The count of a lone script has been told.
-	if table := s.Table(); len(table.Rows) > 1 || len(accounts) == 0 {
-		page.Gap()
-		page.Grid(table)
+	if len(s.Trials[0].Played) > 1 {
+		for _, table := range s.Tables() {
+			page.Gap()
+			page.Grid(table)
+		}
 	}
 	writeLines(page, append(s.Setups(), s.Notes()...))
 }

@@ -50,7 +50,9 @@ func TestABadValueIsRefusedInPlainWords(t *testing.T) {
 			t.Errorf("%q: exit code %d and %q", args, code, text)
 		}
 	}
-	for _, cmd := range []*cobra.Command{runCommand(nil), checkCommand(nil), compareCommand(nil), listCommand(nil), doctorCommand(nil)} {
+	for _, cmd := range []*cobra.Command{
+		runCommand(nil), replayCommand(nil), checkCommand(nil), compareCommand(nil), listCommand(nil), doctorCommand(nil),
+	} {
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			if kind := flag.Value.Type(); kind == "string" || kind == "stringArray" {
 				return

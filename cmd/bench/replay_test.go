@@ -112,3 +112,18 @@ func TestAnInterruptedReplayIsNoPass(t *testing.T) {
 		t.Errorf("got %+v", summary)
 	}
 }
+
+func TestAReplayShowsNoSecretOfADriver(t *testing.T) {
+	needs(t, testbed.Local, "redis-fenced")
+	t.Parallel()
+	path := saveScript(t, filepath.Join(t.TempDir(), "s.yaml"), "a acquire")
+	for variable, code := range map[string]int{"BREAK=": 0, "BREAK=1": exitCouldNotRun} {
+		p := newCommand(t, "replay", path, "--backend=redis", "--driver", chatty(t))
+		p.cmd.Env = append(p.cmd.Env, variable)
+		step := p.withStepSummary()
+		must(t, os.WriteFile(step, nil, 0o600))
+		p.finish(code).expectNowhere("hunter")
+		p.expectNoCommand()
+		expectInNoPage(t, "unguessable", p.out, step)
+	}
+}

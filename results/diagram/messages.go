@@ -226,6 +226,9 @@ func (r *row) note(namesNodes bool) string {
 	if r.count == 1 && a.answerName != "" && !slices.Contains(a.names, a.answerName) {
 		parts = append(parts, "gets "+a.answerName)
 	}
+	if a.fallsShort(true) { // the arrow does not show whom it was for
+		parts = append(parts, "for "+r.column.name)
+	}
 	note := strings.Join(parts, ", ")
 	if namesNodes && len(a.nodes) == 1 {
 		note += " (" + a.nodes[0] + ")"

@@ -97,8 +97,10 @@ func (r *row) line(column int) line {
 
 const (
 	widestStep = 26
-	// The gap between the clients' lines and the servers' narrows to leave room for a note.
-	widestGap, narrowestGap, usualNote = 30, 22, 30
+	// The gap between the clients' lines and the servers' narrows, so that a usual
+	// note ends within a narrow terminal.
+	widestGap, narrowestGap   = 30, 22
+	usualNote, narrowTerminal = len("|  delivered 1.25s late"), 80
 )
 
 // layout has the widths that all rows share.
@@ -125,7 +127,7 @@ func (d *drawing) layOut() layout {
 			l.shown = append(l.shown, i)
 		}
 	}
-	l.gap = min(max(Width-text.StringWidth(l.head())-usualNote-1, narrowestGap), widestGap)
+	l.gap = min(max(narrowTerminal-text.StringWidth(l.head())-usualNote, narrowestGap), widestGap)
 	return l
 }
 

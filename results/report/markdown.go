@@ -24,8 +24,10 @@ func WriteMarkdown(w io.Writer, s *results.Summary) error {
 		doc.Paragraph(a.Title + ": " + a.Count + ".")
 		doc.Code(playLines(s, a.Shown)...)
 	}
-	if table := s.Table(); len(table.Rows) > 0 {
+	for _, table := range s.Tables() {
 		doc.Grid(table)
+	}
+	if len(s.Trials) > 0 {
 		doc.Paragraph(s.Legend())
 	}
 	for _, o := range s.Ordeals() {
