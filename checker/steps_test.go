@@ -18,15 +18,16 @@ func playHeader() history.Header {
 
 func TestAPassNeedsEveryStep(t *testing.T) {
 	const contest = "10 0 grant; 11 1 ask; 50 0 release; 51 1 grant; 52 1 release; 53 - end"
+	const all = "1 - step 1; 2 - step 2; 3 - step 3; 4 - step 4;"
 	for steps, want := range map[string][]string{
-		"1 - step 1; 2 - step 2; 3 - step 3; 4 - step 4;": nil,
-		"1 - step 1; 2 - step 2; 3 - step 3; 4 - step 4; 5 - missed 2": {
+		all: nil,
+		all + "5 - missed 2": {
 			"step 2 (a drop request 3) could not happen: no such message",
 		},
-		"1 - step 1; 2 - step 2; 3 - step 3; 4 - step 4; 5 - missed 4": {"the ending could not happen: no such message"},
-		"1 - step 1; 2 - step 2; 3 - step 3; 4 - step 4; 5 - missed 9": {"the ending could not happen: no such message"},
-		"1 - step 1; 2 - step 2; 3 - step 3;":                          {"the ending never began"},
-		"1 - step 1; 3 - step 3; 4 - step 4;":                          {"step 2 (a drop request 3) never began"},
+		all + "5 - missed 4":                  {"the ending could not happen: no such message"},
+		all + "5 - missed 9":                  {"the ending could not happen: no such message"},
+		"1 - step 1; 2 - step 2; 3 - step 3;": {"the ending never began"},
+		"1 - step 1; 3 - step 3; 4 - step 4;": {"step 2 (a drop request 3) never began"},
 		"1 - step 1; 2 - missed 1": {
 			"step 1 (a acquire) could not happen: no such message",
 			"step 2 (a drop request 3) never began, nor did any after it",

@@ -9,7 +9,8 @@ import (
 
 func TestAPlayIsSavedAndReadAsItWas(t *testing.T) {
 	want := Header{Format: Format, Version: Version, Trial: &Trial{
-		Workers: 1, Script: []string{"a drop reply 1"}, Clients: []string{"a", "bystander"}, Gates: []string{"exclusion"},
+		Workers: 1, Script: []string{"a drop reply 1"}, Clients: []string{"a", "bystander"},
+		Gates: []string{"exclusion"},
 	}}
 	message := &Message{Reply: true, Node: "zk1", Connection: 2, Name: "create", Fate: Dropped}
 	events := []Event{

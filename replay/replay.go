@@ -60,8 +60,8 @@ type Replay struct {
 // Prepare loads the scripts, and refuses any that cannot be played on every lock.
 func Prepare(ctx context.Context, request Request, subjects []rig.Subject) (_ *Replay, err error) {
 	r := &Replay{Request: request, subjects: subjects}
-	err = errors.Join(r.Scenario.Normalize(), within("times", r.Times, 1, MaxTimes), within("lanes", r.Lanes, 0, MaxLanes))
-	if err != nil {
+	limitsErr := errors.Join(within("times", r.Times, 1, MaxTimes), within("lanes", r.Lanes, 0, MaxLanes))
+	if err := errors.Join(r.Scenario.Normalize(), limitsErr); err != nil {
 		return nil, err
 	}
 	if err := r.load(); err != nil {
@@ -103,7 +103,7 @@ func (r *Replay) load() (err error) {
 	case scripts == 0:
 		return errors.New("a replay needs a script and a lock")
 	case scripts > MaxScripts:
-		return fmt.Errorf("the replay would have %d scripts, counted once for each lock; the limit is %d", scripts, MaxScripts)
+		return fmt.Errorf("the replay would have %d scripts over all its locks; the limit is %d", scripts, MaxScripts)
 	case scripts*r.Times > MaxPlays:
 		return fmt.Errorf("the replay would have %d plays; the limit is %d", scripts*r.Times, MaxPlays)
 	case len(r.Scenario.Nemesis) == 0:

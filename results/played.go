@@ -147,7 +147,8 @@ func (s *Summary) playsTables() (tables []words.Grid) {
 		rows := t.scriptRows()
 		for _, p := range rows {
 			table.Rows = append(table.Rows, []string{
-				p.Name, strconv.Itoa(p.Passed), strconv.Itoa(p.Failed), strconv.Itoa(p.Inconclusive), string(p.Verdict()),
+				p.Name, strconv.Itoa(p.Passed), strconv.Itoa(p.Failed), strconv.Itoa(p.Inconclusive),
+				string(p.Verdict()),
 			})
 		}
 		if slices.ContainsFunc(rows, func(p Played) bool { return p.Unplayed > 0 }) {

@@ -16,7 +16,8 @@ import (
 // judged is a play's report. A check that is named has failed, and only leak does not gate.
 func judged(verdict checker.Verdict, failed ...string) checker.Report {
 	r := checker.Report{Verdict: verdict, Checks: map[string]checker.Result{
-		checker.Exclusion: {Verdict: checker.Pass, Gates: true}, checker.Fencing: {Verdict: checker.Skipped, Gates: true},
+		checker.Exclusion: {Verdict: checker.Pass, Gates: true},
+		checker.Fencing:   {Verdict: checker.Skipped, Gates: true},
 	}}
 	for _, name := range failed {
 		r.Checks[name] = checker.Result{
@@ -43,7 +44,9 @@ func replayed(t *testing.T, times int, scripts ...[]checker.Report) (dir string,
 	}
 	plays := NewPlays(dir, trial)
 	header := history.Header{Trial: &history.Trial{Script: []string{"a acquire", "a cut"}}}
-	events := []history.Event{{Worker: history.NoWorker, Op: history.Step, Type: history.Invoke, Detail: &history.Detail{Step: 1}}}
+	events := []history.Event{
+		{Worker: history.NoWorker, Op: history.Step, Type: history.Invoke, Detail: &history.Detail{Step: 1}},
+	}
 	for i, reports := range scripts {
 		for _, report := range reports {
 			if err := plays.Add(i, header, events, report); err != nil {
@@ -67,8 +70,14 @@ func TestAReplayIsAsBadAsItsWorstPlay(t *testing.T) {
 		{[]checker.Report{pass, pass, pass}, checker.Pass, checker.Pass, "passed 3 of 3"},
 		{[]checker.Report{pass, pass}, checker.Inconclusive, checker.Pass, "passed 2 of 2; 1 play not made"},
 		{[]checker.Report{pass, doubt, pass}, checker.Inconclusive, checker.Inconclusive, "inconclusive in 1 of 3"},
-		{[]checker.Report{pass, overlap, doubt}, checker.Fail, checker.Fail, "failed 1 of 3, by exclusion; inconclusive in 1 of 3"},
-		{[]checker.Report{overlap, both, pass}, checker.Fail, checker.Fail, "failed 2 of 3, by exclusion and fencing (1)"},
+		{
+			[]checker.Report{pass, overlap, doubt}, checker.Fail, checker.Fail,
+			"failed 1 of 3, by exclusion; inconclusive in 1 of 3",
+		},
+		{
+			[]checker.Report{overlap, both, pass}, checker.Fail, checker.Fail,
+			"failed 2 of 3, by exclusion and fencing (1)",
+		},
 		{
 			[]checker.Report{pass, judged(checker.Pass, checker.Leak), pass}, checker.Pass, checker.Pass,
 			"passed 3 of 3; leak, which does not gate, failed 1 of 3",
@@ -99,7 +108,8 @@ func TestTheSummaryOfAReplay(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	out := text(t, s, Style{})
-	says(t, out, "s0 on lock", "1 a acquire", "the witness of exclusion", "FAIL: lock violated exclusion in 1 of 4 plays.")
+	says(t, out, "s0 on lock", "1 a acquire", "the witness of exclusion",
+		"FAIL: lock violated exclusion in 1 of 4 plays.")
 
 	if err := s.Save(dir); err != nil {
 		t.Fatal(err)
@@ -113,7 +123,8 @@ func TestTheSummaryOfAReplay(t *testing.T) {
 	if loaded, err := Load(dir); err != nil || !reflect.DeepEqual(loaded, s) {
 		t.Errorf("loaded %+v, %v", loaded, err)
 	}
-	if _, err := Check(t.Context(), []string{dir}, checker.Options{}, ""); err == nil || !strings.Contains(err.Error(), "of a replay") {
+	_, err := Check(t.Context(), []string{dir}, checker.Options{}, "")
+	if err == nil || !strings.Contains(err.Error(), "of a replay") {
 		t.Errorf("checking its folder gave %v", err)
 	}
 }
@@ -133,6 +144,7 @@ func TestAReplayKeepsOnlySoMuch(t *testing.T) {
 	trial := s.Trials[0]
 	if check := trial.Checks[checker.Exclusion]; len(s.Accounts()) != MostShown || len(trial.Failures) != failing ||
 		len(s.Tables()[0].Rows) != failing+1 || check.Violations != failing || len(check.Witnesses) != mostWitnesses {
-		t.Errorf("%d shown, %d findings, %d rows, and %+v", len(s.Accounts()), len(trial.Failures), len(s.Tables()[0].Rows), check)
+		t.Errorf("%d shown, %d findings, %d rows, and %+v",
+			len(s.Accounts()), len(trial.Failures), len(s.Tables()[0].Rows), check)
 	}
 }

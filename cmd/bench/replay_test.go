@@ -124,6 +124,6 @@ func TestAReplayShowsNoSecretOfADriver(t *testing.T) {
 		must(t, os.WriteFile(step, nil, 0o600))
 		p.finish(code).expectNowhere("hunter")
 		p.expectNoCommand()
-		expectInNoPage(t, "unguessable", p.out, step)
+		expectInNoPage(t, p.out, step)
 	}
 }

@@ -42,8 +42,10 @@ func (p *benchProcess) withStepSummary() string {
 	return path
 }
 
-func expectInNoPage(t *testing.T, text, dir, step string) {
+// expectInNoPage looks for the argument of chatty's that no pattern takes for a secret.
+func expectInNoPage(t *testing.T, dir, step string) {
 	t.Helper()
+	const text = "unguessable"
 	for _, path := range []string{step, filepath.Join(dir, "report.html"), filepath.Join(dir, "summary.md"), filepath.Join(dir, "junit.xml")} {
 		content, err := os.ReadFile(path)
 		if must(t, err); strings.Contains(string(content), text) {
@@ -59,7 +61,7 @@ func TestADriversSecretsAreNowhereAndItsRunRepeats(t *testing.T) {
 	first.cmd.Env = append(first.cmd.Env, "CI_API_KEY=hunter6")
 	step := first.withStepSummary()
 	first.finish(0).expectNowhere("hunter")
-	expectInNoPage(t, "unguessable", first.out, step)
+	expectInNoPage(t, first.out, step)
 
 	saved := filepath.Join(first.out, "scenario.yaml")
 	newRun(t, saved).finish(2, "set REDIS_PASSWORD, DRIVER_PASSWORD, DRIVER_TOKEN, DRIVER_URL_PASSWORD, DRIVER_AUTH in")
@@ -85,8 +87,8 @@ func TestABrokenDriverShowsNoSecretAndGivesNoCommand(t *testing.T) {
 	check.cmd.Args = []string{"bench", "check", p.out, "--out", check.out}
 	step := check.withStepSummary()
 	check.finish(3).expectNoCommand()
-	expectInNoPage(t, "unguessable", check.out, step)
-	expectInNoPage(t, "unguessable", p.out, step)
+	expectInNoPage(t, check.out, step)
+	expectInNoPage(t, p.out, step)
 }
 
 func TestARunThatWasStoredWithItsSecretsIsShownWithout(t *testing.T) {

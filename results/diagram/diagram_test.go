@@ -78,12 +78,14 @@ func fill(e *history.Event, trial *history.Trial, verb, rest string) {
 	case "fault", "heal":
 		kind, shape, _ := strings.Cut(first, ":")
 		target, step, _ := strings.Cut(others, " at ")
-		e.Detail = &history.Detail{Fault: &history.FaultDetail{ID: len(first), Kind: kind, Shape: shape, Target: target, Step: step}}
+		e.Detail = &history.Detail{Fault: &history.FaultDetail{
+			ID: len(first), Kind: kind, Shape: shape, Target: target, Step: step,
+		}}
 	case ">", "<":
 		name, fate, _ := strings.Cut(others, " ")
 		e.Detail.Wire = &history.Message{
-			Reply: verb == "<", Connection: must(strconv.Atoi(first)), Name: strings.Trim(name, "-"), Fate: history.Fate(fate),
-			Node: "node" + strconv.Itoa(must(strconv.Atoi(first))/10+1),
+			Reply: verb == "<", Connection: must(strconv.Atoi(first)), Name: strings.Trim(name, "-"),
+			Fate: history.Fate(fate), Node: "node" + strconv.Itoa(must(strconv.Atoi(first))/10+1),
 		}
 	}
 }
@@ -120,7 +122,8 @@ func TestUsersTextIsInertAndFits(t *testing.T) {
 		t.Fatalf("got %q", lines)
 	}
 	for _, line := range lines {
-		if text.StringWidth(line) > Width || strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsGraphic(r) }) {
+		active := strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsGraphic(r) })
+		if active || text.StringWidth(line) > Width {
 			t.Errorf("got %q", line)
 		}
 	}
@@ -138,7 +141,8 @@ func TestRoutineTrafficTakesNoMoreRoomAsItGrows(t *testing.T) {
 		"a hammering crowd": "crowd_1 ask; > 1 SET; < 1; grant; release; released",
 	} {
 		height := func(rounds int) int {
-			const start = "1 - step a acquire\n2 a ask; grant; release\n3 - step crowd hammer; step b acquire\n4 b ask\n"
+			const start = "1 - step a acquire\n2 a ask; grant; release\n" +
+				"3 - step crowd hammer; step b acquire\n4 b ask\n"
 			return len(draw(start + strings.Repeat("500 "+round+"\n", rounds)))
 		}
 		if few, many := height(20), height(200); few != many || many > 22 {

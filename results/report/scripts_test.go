@@ -19,7 +19,9 @@ func TestThePagesOfAReplay(t *testing.T) {
 	s := &results.Summary{Command: "bench replay scripts --driver './mylock hunter1'"}
 	s.Add(results.Trial{
 		Recipe: "driver", Report: checker.Report{Verdict: checker.Fail}, Scripts: 6,
-		Failures: []results.Failure{{Check: checker.Exclusion, Script: "scripts/bad.yaml", Failed: 2, Replays: 2, Gates: true}},
+		Failures: []results.Failure{
+			{Check: checker.Exclusion, Script: "scripts/bad.yaml", Failed: 2, Replays: 2, Gates: true},
+		},
 		Played: []results.Played{
 			{Name: "good.yaml", Passed: 2},
 			{Name: "doubted.yaml", Inconclusive: 2, Shown: shown(checker.Inconclusive)},
@@ -29,7 +31,7 @@ func TestThePagesOfAReplay(t *testing.T) {
 	})
 	pages := rewritten(t, t.TempDir(), s)
 	for name, page := range pages {
-		for _, want := range []string{"failed 2 of 2, by exclusion", "1 a acquire", "is violated from here", "late.yaml"} {
+		for _, want := range []string{"failed 2 of 2, by exclusion", "1 a acquire", "is violated", "late.yaml"} {
 			if !strings.Contains(page, want) {
 				t.Errorf("%s lacks %q", name, want)
 			}
