@@ -18,8 +18,8 @@ const cancelGrace = 50 * time.Millisecond
 func (p *player) cancel(ctx context.Context, s step) error {
 	if s.Nth > 0 {
 		p.arm(s, func(a *aim) {
-			p.addUnsettled(1)
-			defer p.addUnsettled(-1)
+			p.unsettled.Add(1)
+			defer p.unsettled.Add(-1)
 			if p.giveUp(a.fault) {
 				clock.Await(ctx, cancelGrace, func() bool { return p.idle(s.worker) })
 			}

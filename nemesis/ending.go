@@ -49,10 +49,13 @@ func (p *player) linger(ctx context.Context, victims []int) {
 	if p.settle(ctx); held(p.others()) {
 		sleep(ctx, p.Lease/10)
 	}
-	if held(victims) && held(p.others(victims...)) {
-		p.keep(victims, false)
-		sleep(ctx, p.Lease/10)
+	spared := p.others(victims...)
+	if !held(spared) || !held(victims) && !p.someone(history.Releasing, victims) {
+		return
 	}
+	p.keep(victims, false)
+	p.await(ctx, p.Lease/2, func() bool { return !held(victims) && !p.someone(history.Releasing, victims) })
+	sleep(ctx, p.Lease/10)
 }
 
 // takeTurns has a bystander take the key alone. Each victim then asks for it while
@@ -79,7 +82,7 @@ func (p *player) takeTurns(ctx context.Context, key string, victims []int) error
 		}
 		p.ask(worker, key)
 		if i > 0 {
-			p.settle(ctx, worker)
+			p.settle(ctx)
 			p.Clients.Keep(turns[i-1], false)
 		}
 		// If the lock is slow or stuck, Drain tells which.

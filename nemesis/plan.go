@@ -62,7 +62,7 @@ func (p *Plan) Needs() Needs { return needsOf(p.shaped) }
 func (p *Plan) Empty() bool { return len(p.shaped) == 0 }
 
 // Shortest is about how long it takes to try once each fault that was asked for.
-func (p *Plan) Shortest() time.Duration { return p.timeFor(p.asked) }
+func (p *Plan) Shortest() time.Duration { return p.timeFor(p.asked, pattern.isDue) }
 
 // Usual is how long a trial should last if the user does not say: for all faults,
 // long enough to reach every target.
@@ -86,17 +86,21 @@ func (p *Plan) AskForEveryTarget() {
 	}
 }
 
-// timeFor is about how long it takes to try each of some faults once.
-func (p *Plan) timeFor(owed []Spec) (total time.Duration) {
+// timeFor is about how long it takes to try each of some faults once, playing what is wanted.
+func (p *Plan) timeFor(owed []Spec, wanted func(pattern, []Spec) bool) (total time.Duration) {
 	owed = slices.Clone(owed)
 	for _, next := range p.round(p.random(), true) {
-		if next.shows(owed) {
+		if wanted(next, owed) {
 			total += p.estimate(next)
 			owed = without(owed, next.specs)
 		}
 	}
 	return total
 }
+
+// isDue says that the first round has a pattern played, whatever the time, while
+// those faults are owed: it shows one of them, or is among the most telling.
+func (p pattern) isDue(owed []Spec) bool { return p.shows(owed) || p.rank < rankRest && len(owed) > 0 }
 
 func (p pattern) shows(specs []Spec) bool {
 	return len(without(slices.Clone(specs), p.specs)) < len(specs)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"lockbench/cluster"
@@ -78,13 +79,14 @@ type Stage struct {
 // player plays one script, on one goroutine.
 type player struct {
 	Stage
-	// keys has what each worker last asked for, and grantsAtAsk its grants by then.
-	keys        map[int]string
-	grantsAtAsk map[int]int
-	keysUsed    []string
-	hammering   bool
-	killed      []int
-	aims        []*aim
+	// asks has each worker's latest.
+	asks      map[int]ask
+	keysUsed  []string
+	hammering bool
+	killed    []int
+	aims      []*aim
+	// unsettled counts the faults that are about to let a message go.
+	unsettled atomic.Int32
 	// woken yields when a link's goroutine has changed something here.
 	woken chan struct{}
 
@@ -92,8 +94,6 @@ type player struct {
 	mu      sync.Mutex
 	faults  []*fault
 	victims []int
-	// unsettled counts the faults that are about to let a message go.
-	unsettled int
 }
 
 // step is one of a script, with its place, its client's worker and its fault.
@@ -111,7 +111,7 @@ func Play(ctx context.Context, stage Stage, s script.Script) error {
 }
 
 func newPlayer(stage Stage) *player {
-	return &player{Stage: stage, keys: map[int]string{}, grantsAtAsk: map[int]int{}, woken: make(chan struct{}, 1)}
+	return &player{Stage: stage, asks: map[int]ask{}, woken: make(chan struct{}, 1)}
 }
 
 func (p *player) play(ctx context.Context, s script.Script) (err error) {

@@ -51,9 +51,9 @@ func (p *Plan) Run(ctx context.Context, stage Stage, workload Workload, deadline
 		if round > patientRounds {
 			r.owed = nil // the trial will be inconclusive, unless they are yet confirmed
 		}
-		spare := time.Until(deadline) - calm - p.timeFor(r.owed)
+		spare := time.Until(deadline) - calm - p.timeFor(r.owed, pattern.shows)
 		switch {
-		case next.shows(r.owed) && !next.rare, spare >= p.estimate(next):
+		case round == 1 && next.isDue(r.owed), next.shows(r.owed) && !next.rare, spare >= p.estimate(next):
 		case len(r.owed) == 0:
 			return nil
 		default:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"lockbench/history"
 	"lockbench/script"
@@ -27,7 +28,7 @@ func (p *player) acquire(ctx context.Context, s step) error {
 	if free && p.awaitUnfaulted(ctx, func() bool { return p.granted(s.worker) }) {
 		return nil
 	}
-	p.settle(ctx, s.worker)
+	p.settle(ctx)
 	return nil
 }
 
@@ -38,11 +39,18 @@ func (p *player) awaitUnfaulted(ctx context.Context, done func() bool) bool {
 	return p.await(ctx, p.Lease, func() bool { return faulted() || done() }) && !faulted()
 }
 
+// ask is a worker's request for a key, with how often it had been granted one by then.
+type ask struct {
+	key    string
+	at     time.Time
+	grants int
+}
+
 func (p *player) ask(worker int, key string) {
 	if !slices.Contains(p.keysUsed, key) {
 		p.keysUsed = append(p.keysUsed, key)
 	}
-	p.keys[worker], p.grantsAtAsk[worker] = key, p.grants(worker)
+	p.asks[worker] = ask{key, time.Now(), p.grants(worker)}
 	p.Clients.Keep(worker, true)
 	p.Clients.Admit(worker, key)
 }
@@ -80,12 +88,12 @@ func (p *player) crowdIn(ctx context.Context, key string) {
 		p.keep(p.Crowd, true)
 		return
 	}
-	crowd := slices.Clone(p.Crowd[:min(len(p.Crowd), CrowdSize)])
-	crowd = slices.DeleteFunc(crowd, func(worker int) bool { return !p.idle(worker) })
-	for _, worker := range crowd {
-		p.ask(worker, key)
+	for _, worker := range p.Crowd[:min(len(p.Crowd), CrowdSize)] {
+		if p.idle(worker) {
+			p.ask(worker, key)
+		}
 	}
-	p.settle(ctx, crowd...)
+	p.settle(ctx)
 }
 
 func (p *player) hammer(context.Context, step) error {

@@ -62,21 +62,16 @@ func (p *player) wake() {
 	}
 }
 
-// Clients have settled when their links go quiet. A server may be keeping a request
-// unanswered on purpose.
-const (
-	quietAfterReply   = 20 * time.Millisecond
-	quietAfterRequest = 100 * time.Millisecond
-)
+// quietAfterReply is how long a client may take to send its next request.
+const quietAfterReply = 20 * time.Millisecond
 
-// settleLimit is for clients that poll, and never go quiet.
+// settleLimit is for clients that poll and so never go quiet, and for servers that
+// keep a request unanswered on purpose.
 func (s Setting) settleLimit() time.Duration { return min(250*time.Millisecond, s.Lease/8) }
 
-// settle waits until the clients have sent and received all that they are going
-// to for now. Those that were just told to act get the time to begin.
-func (p *player) settle(ctx context.Context, told ...int) {
+// settle waits until the clients have sent and received all that they are going to for now.
+func (p *player) settle(ctx context.Context) {
 	began := time.Now()
-	giveUp := began.Add(p.settleLimit())
 	watched := p.others()
 	if p.hammering {
 		watched = p.others(p.Crowd...)
@@ -84,12 +79,12 @@ func (p *player) settle(ctx context.Context, told ...int) {
 	for ctx.Err() == nil {
 		quiet := began.Add(quietAfterReply)
 		for _, worker := range watched {
-			if due := p.quietAt(worker, began, slices.Contains(told, worker)); due.After(quiet) {
+			if due := p.quietAt(worker); due.After(quiet) {
 				quiet = due
 			}
 		}
-		left := min(time.Until(quiet), time.Until(giveUp))
-		if left <= 0 && p.noneUnsettled() {
+		left := min(time.Until(quiet), p.settleLimit()-time.Since(began))
+		if left <= 0 && p.unsettled.Load() == 0 {
 			return
 		}
 		// A reply would bring the time forward.
@@ -98,29 +93,17 @@ func (p *player) settle(ctx context.Context, told ...int) {
 }
 
 // quietAt is when a worker will count as quiet if nothing more happens.
-func (p *player) quietAt(worker int, began time.Time, told bool) time.Time {
+func (p *player) quietAt(worker int) time.Time {
 	l := p.Clients.Link(worker)
 	if l == nil {
-		return began
+		return time.Time{}
 	}
 	switch stirred, asked := l.Stirred(); {
-	case told && stirred.Before(began.Add(-quietAfterReply)):
-		return began.Add(p.settleLimit())
+	case stirred.Before(p.asks[worker].at): // it has yet to begin
+		return p.asks[worker].at.Add(p.settleLimit())
 	case asked:
-		return stirred.Add(quietAfterRequest)
+		return stirred.Add(p.settleLimit())
 	default:
 		return stirred.Add(quietAfterReply)
 	}
-}
-
-func (p *player) noneUnsettled() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.unsettled == 0
-}
-
-func (p *player) addUnsettled(n int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.unsettled += n
 }

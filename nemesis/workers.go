@@ -19,9 +19,11 @@ func (p *player) grants(worker int) int {
 func (p *player) idle(worker int) bool { return p.phase(worker) == "" }
 
 // granted says whether a worker has had the lock since it last asked.
-func (p *player) granted(worker int) bool { return p.grants(worker) > p.grantsAtAsk[worker] }
+func (p *player) granted(worker int) bool { return p.grants(worker) > p.asks[worker].grants }
 
-func (p *player) wants(worker int, key string) bool { return p.keys[worker] == key && !p.idle(worker) }
+func (p *player) wants(worker int, key string) bool {
+	return p.asks[worker].key == key && !p.idle(worker)
+}
 
 // someone says whether one of the workers is in that phase.
 func (p *player) someone(phase history.Phase, workers []int) bool {
