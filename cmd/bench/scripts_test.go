@@ -58,13 +58,33 @@ func TestEachScriptShowsItsBugAndPassesItsTwin(t *testing.T) {
 		})
 	}
 	for twin, paths := range byTwin {
-		g.Start(twin, func(t *testing.T) {
-			trial, output := playScripts(t, twin, "3", paths...)
-			doubted := func(p results.Played) bool { return p.Failed > 0 || p.Passed == 0 }
-			if len(trial.Played) != len(paths) || slices.ContainsFunc(trial.Played, doubted) {
-				t.Errorf("a script failed, or never passed:\n%s", output)
-			}
-		})
+		g.Start(twin, func(t *testing.T) { expectPasses(t, twin, paths...) })
+	}
+}
+
+func TestTheQueueLockSurvivesSilentConnectionsLateRequestsAndClocks(t *testing.T) {
+	needs(t, testbed.Local, "redis-queue")
+	t.Parallel()
+	var paths []string
+	for name, steps := range map[string][]string{
+		// A hold that has been lost cannot go on, and its play is no pass.
+		"silent-renewal": {"a acquire", "a blackhole request 1", "wait message", "a hold 1", "a hold 0.1"},
+		"clock-forward":  {"a acquire", "b acquire", "a clock +100", "a hold 1", "a hold 0.1"},
+		"clock-back":     {"a acquire", "b acquire", "a clock -100", "a cut", "wait 1.25"},
+		"late-entry":     {"a acquire", "b stall request 1", "b acquire", "wait 0.5", "b cancel", "a release", "b deliver"},
+	} {
+		paths = append(paths, saveScript(t, filepath.Join(t.TempDir(), name+".yaml"), steps...))
+	}
+	expectPasses(t, "redis-queue", paths...)
+}
+
+// expectPasses wants each script to pass once in three plays, and never to fail.
+func expectPasses(t *testing.T, recipe string, paths ...string) {
+	t.Helper()
+	trial, output := playScripts(t, recipe, "3", paths...)
+	doubted := func(p results.Played) bool { return p.Failed > 0 || p.Passed == 0 }
+	if len(trial.Played) != len(paths) || slices.ContainsFunc(trial.Played, doubted) {
+		t.Errorf("a script failed, or never passed:\n%s", output)
 	}
 }
 
