@@ -19,8 +19,8 @@ func TestEveryExampleScriptIsShortAndHasABug(t *testing.T) {
 	must(t, err)
 	var have, want []string
 	for _, file := range files {
-		if have = append(have, filepath.Base(file.Path)); len(file.Script.Steps) > 10 {
-			t.Errorf("%s has %d steps", file.Path, len(file.Script.Steps))
+		if have = append(have, filepath.Base(file.Path)); len(file.Steps) > 10 {
+			t.Errorf("%s has %d steps", file.Path, len(file.Steps))
 		}
 	}
 	for _, bug := range catalog.ScriptedBugs() {
@@ -52,7 +52,8 @@ func TestEachScriptShowsItsBugAndPassesItsTwin(t *testing.T) {
 				times = "20" // no script can force this race
 			}
 			trial, output := playScripts(t, bug.Name, times, path)
-			if !slices.ContainsFunc(trial.Failures, func(f results.Failure) bool { return f.Check == bug.Defect.Check }) {
+			fits := func(f results.Failure) bool { return f.Check == bug.Defect.Check }
+			if !slices.ContainsFunc(trial.Failures, fits) {
 				t.Errorf("%s never failed:\n%s", bug.Defect.Check, output)
 			}
 		})
@@ -71,7 +72,9 @@ func TestTheQueueLockSurvivesSilentConnectionsLateRequestsAndClocks(t *testing.T
 		"silent-renewal": {"a acquire", "a blackhole request 1", "wait message", "a hold 1", "a hold 0.1"},
 		"clock-forward":  {"a acquire", "b acquire", "a clock +100", "a hold 1", "a hold 0.1"},
 		"clock-back":     {"a acquire", "b acquire", "a clock -100", "a cut", "wait 1.25"},
-		"late-entry":     {"a acquire", "b stall request 1", "b acquire", "wait 0.5", "b cancel", "a release", "b deliver"},
+		"late-entry": {
+			"a acquire", "b stall request 1", "b acquire", "wait 0.5", "b cancel", "a release", "b deliver",
+		},
 	} {
 		paths = append(paths, saveScript(t, filepath.Join(t.TempDir(), name+".yaml"), steps...))
 	}

@@ -93,7 +93,7 @@ var schedules = map[string]schedule{
 	},
 	"bug-redis-stale-grant": func(r judge, a, b client) error {
 		first := b.take()
-		granted := a.start(time.Minute)
+		granted := a.start()
 		r.awaitQueue(1)
 		cut := a.link.Cut(link.Both)
 		must(r, first.Release(r.Context()))
@@ -204,7 +204,7 @@ func TestFencedGrantsInOrderOfArrival(t *testing.T) {
 	hold := r.client().take()
 	var waiters []<-chan lock.Hold
 	for length := range int64(4) {
-		waiters = append(waiters, r.client().start(time.Minute))
+		waiters = append(waiters, r.client().start())
 		r.awaitQueue(length + 1)
 	}
 	for i, granted := range waiters {

@@ -37,7 +37,7 @@ func TestQueueBugsHandOnWithoutFaults(t *testing.T) {
 			hold := r.client().take()
 			waiter := r.client()
 			time.Sleep(2 * time.Millisecond) // one bug shows between clients that come together
-			granted := waiter.start(time.Minute)
+			granted := waiter.start()
 			r.awaitLine(2)
 			must(t, hold.Release(t.Context()))
 			if next := <-granted; next == nil || next.Token() <= hold.Token() {
@@ -70,7 +70,7 @@ func TestQueueKeepsItsOrderThroughServerFaults(t *testing.T) {
 	hold := r.client().take()
 	var waiters []<-chan lock.Hold
 	for ahead := range int64(len(faults)) {
-		waiters = append(waiters, r.client().start(time.Minute))
+		waiters = append(waiters, r.client().start())
 		r.awaitLine(ahead + 2)
 	}
 	for i, fault := range faults {

@@ -81,7 +81,7 @@ func TestNobodyWaitsForAnExpiry(t *testing.T) {
 		// The release comes after the waiter's failed try and before its next step.
 		hold := holder.take()
 		cut := waiter.link.Cut(link.Replies)
-		granted := waiter.start(time.Minute)
+		granted := waiter.start()
 		testbed.Eventually(t, "the try has failed", cut.Held)
 		must(t, hold.Release(t.Context()))
 		cut.Heal()

@@ -81,10 +81,10 @@ func (c client) take() lock.Hold {
 	return hold
 }
 
-// start is try in the background.
-func (c client) start(limit time.Duration) <-chan lock.Hold {
+// start is try for a minute, in the background.
+func (c client) start() <-chan lock.Hold {
 	granted := make(chan lock.Hold, 1)
-	go func() { granted <- c.try(limit) }()
+	go func() { granted <- c.try(time.Minute) }()
 	return granted
 }
 

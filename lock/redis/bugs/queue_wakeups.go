@@ -28,7 +28,9 @@ func (s quietExit) Leave(ctx context.Context, claim fenced.Claim) (bool, error) 
 // subscribeOnce remembers for the client what holds only for a connection.
 func subscribeOnce() queue.Subscriber {
 	subscribed := false
-	return func(ctx context.Context, s *session.Session, channel string, hear func(string)) (queue.Subscription, error) {
+	return func(
+		ctx context.Context, s *session.Session, channel string, hear func(string),
+	) (queue.Subscription, error) {
 		if !subscribed {
 			subscribed = true
 			return queue.Subscribe(ctx, s, channel, hear)
