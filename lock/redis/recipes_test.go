@@ -116,6 +116,29 @@ func TestCloseEndsAnAcquire(t *testing.T) {
 	})
 }
 
+// A client that listens reconnects by itself, and would wait a lease for the answer.
+func TestCloseEndsAHandshake(t *testing.T) {
+	for name, factory := range map[string]lock.Factory{"pubsub": redis.NewPubSub, "fenced": redis.NewFenced} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, oneNode(t), factory)
+			client, server := r.client(), r.server()
+			cut := client.link.Cut(link.Requests)
+			testbed.Eventually(t, "a handshake is held", func() bool {
+				for _, kind := range []string{"normal", "pubsub"} {
+					must(t, server.ClientKillByFilter(t.Context(), "TYPE", kind).Err())
+				}
+				return cut.Held()
+			})
+			closed := make(chan struct{})
+			go func() {
+				defer close(closed)
+				_ = client.Close()
+			}()
+			testbed.Eventually(t, "the client has closed", func() bool { return recipetest.IsClosed(closed) })
+		})
+	}
+}
+
 func TestRedlockNeedsAMajority(t *testing.T) {
 	t.Parallel()
 	c := testbed.Start(t, service.Service{Independent: true}, testbed.Local, cluster.Options{})

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"strconv"
 	"sync"
 	"time"
@@ -76,6 +77,7 @@ func open(ctx context.Context, config lock.Config, nodes [][]string) (*Session, 
 	}
 	s := &Session{Lease: config.Lease.Truncate(time.Millisecond), prefix: config.Prefix}
 	s.life, s.end = context.WithCancel(context.Background())
+	opts.Dialer = s.dialer(opts.Simple())
 	for _, opts.Addrs = range nodes {
 		var node *goredis.Client
 		if config.Sentinel != "" {
@@ -90,6 +92,19 @@ func open(ctx context.Context, config lock.Config, nodes [][]string) (*Session, 
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
+}
+
+// dialer makes connections that end with the session. By itself go-redis cannot
+// close a listener during its handshake, and waits for the answer.
+func (s *Session) dialer(opts *goredis.Options) func(context.Context, string, string) (net.Conn, error) {
+	dial := goredis.NewDialer(opts)
+	return func(ctx context.Context, network, addr string) (net.Conn, error) {
+		conn, err := dial(ctx, network, addr)
+		if err == nil {
+			context.AfterFunc(s.life, func() { _ = conn.Close() })
+		}
+		return conn, err
+	}
 }
 
 // patience bounds a step that no lease depends on, such as connecting.
