@@ -42,7 +42,9 @@ func exists(t *testing.T, conn *zk.Conn, path string) (found bool) {
 // commit waits, likewise, until the ensemble has made the znode.
 func commit(t *testing.T, conn *zk.Conn, path string) {
 	t.Helper()
-	testbed.Eventually(t, "a write is committed", func() bool { return create(conn, path) == nil || exists(t, conn, path) })
+	testbed.Eventually(t, "a write is committed", func() bool {
+		return create(conn, path) == nil || exists(t, conn, path)
+	})
 }
 
 func create(conn *zk.Conn, path string) error {

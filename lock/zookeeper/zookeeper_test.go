@@ -267,8 +267,8 @@ func testCutFollower(t *testing.T, ensemble *cluster.Cluster) {
 	})
 	for name, factory := range factories {
 		s := newStage(t, ensemble, factory)
-		victim, other := s.open(endpoints[follower:follower+1], shortLease), s.open(endpoints[leader:leader+1], longLease)
-		contests[name] = contest{s, victim, other}
+		victim := s.open(endpoints[follower:follower+1], shortLease)
+		contests[name] = contest{s, victim, s.open(endpoints[leader:leader+1], longLease)}
 	}
 
 	// The witness keeps to the leader, which the partition leaves with its quorum.

@@ -26,7 +26,8 @@ var worsen = map[string]func(t *results.Trial, times float64){
 
 // worsened returns a side with a repeat for each factor, by which one metric is worse.
 func worsened(metric string, factors []float64) Side {
-	s := side("", slices.Repeat([]float64{500}, len(factors)), func(t *results.Trial) { t.RequestsPerHandoff = new(5.0) })
+	throughputs := slices.Repeat([]float64{500}, len(factors))
+	s := side("", throughputs, func(t *results.Trial) { t.RequestsPerHandoff = new(5.0) })
 	for i, times := range factors {
 		worsen[metric](&s.Trials[i], times)
 	}
@@ -78,7 +79,8 @@ func TestANewSideWithOutliersNeverPasses(t *testing.T) {
 					for _, old := range olds[:test.olds] {
 						was, is := draw(test.repeats, noise), draw(test.repeats-test.outliers, noise)
 						old(was, at)
-						neverPasses(t, was, slices.Insert(is, at, slices.Repeat([]float64{test.times * results.Median(is)}, test.outliers)...))
+						outliers := slices.Repeat([]float64{test.times * results.Median(is)}, test.outliers)
+						neverPasses(t, was, slices.Insert(is, at, outliers...))
 					}
 				}
 			}
