@@ -6,9 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/kballard/go-shellquote"
+	"github.com/shirou/gopsutil/v4/process"
 
 	"lockbench/checker"
 	"lockbench/internal/testbed"
@@ -126,4 +128,44 @@ func TestAReplayShowsNoSecretOfADriver(t *testing.T) {
 		p.expectNoCommand()
 		expectInNoPage(t, p.out, step)
 	}
+}
+
+func TestAReplayThatIsStoppedLeavesNoDriverFrozenOrNot(t *testing.T) {
+	for signal, code := range map[syscall.Signal]int{syscall.SIGINT: 3, syscall.SIGKILL: -1} {
+		t.Run(signal.String(), func(t *testing.T) {
+			needs(t, testbed.Local, "redis-fenced")
+			t.Parallel()
+			path := saveScript(t, filepath.Join(t.TempDir(), "s.yaml"), "a acquire", "b acquire", "a freeze", "wait 100")
+			// The shell stays, so that the driver is no child of bench's.
+			driver := shellquote.Join(self(t), "driver", "--recipe=redis-fenced") + "; true"
+			p := newCommand(t, "replay", path, "--times=30", "--lanes=30", "--backend=redis", "--driver", driver).start("Results go to")
+			var family []*process.Process
+			testbed.Eventually(t, "a driver is frozen", func() bool {
+				family = descendants(&process.Process{Pid: int32(p.cmd.Process.Pid)})
+				return slices.ContainsFunc(family, func(member *process.Process) bool { return inState(member, process.Stop) })
+			})
+			must(t, p.cmd.Process.Signal(signal))
+			p.finish(code)
+			testbed.Eventually(t, "all has gone", func() bool {
+				left, _ := filepath.Glob(filepath.Join(p.tmp, "*"))
+				return len(left) == 0 && !slices.ContainsFunc(family, func(member *process.Process) bool {
+					running, _ := member.IsRunning()
+					return running && !inState(member, process.Zombie)
+				})
+			})
+		})
+	}
+}
+
+func descendants(of *process.Process) (all []*process.Process) {
+	children, _ := of.Children() // it may have gone
+	for _, child := range children {
+		all = append(append(all, child), descendants(child)...)
+	}
+	return all
+}
+
+func inState(p *process.Process, state string) bool {
+	states, _ := p.Status() // it may have gone
+	return slices.Contains(states, state)
 }
