@@ -92,10 +92,10 @@ func watch(cmd *exec.Cmd) (took time.Duration, memory uint64) {
 	}
 }
 
-// resident counts shared pages once for each process, so it errs upwards.
+// resident divides each shared page among the processes that have it.
 func resident(p *process.Process) (bytes uint64) {
-	if info, err := p.MemoryInfo(); err == nil {
-		bytes = info.RSS
+	if maps, err := p.MemoryMaps(true); err == nil && maps != nil && len(*maps) > 0 {
+		bytes = (*maps)[0].Pss << 10
 	}
 	children, _ := p.Children() // it may have gone
 	for _, child := range children {

@@ -36,13 +36,17 @@ func (p *Process) greet(ctx context.Context) error {
 
 // watch pings the driver for as long as it lives.
 func (p *Process) watch(onDelay func(time.Duration)) {
+	var sent time.Time
 	for {
 		select {
 		case <-time.After(pingInterval):
 		case <-p.done:
 			return
 		}
-		sent := time.Now()
+		if p.holdsNothing() && time.Since(sent) < silenceStep {
+			continue // it has no grant or loss to be late with
+		}
+		sent = time.Now()
 		if !p.awaitPong(p.send(request{Op: opPing}, nil)) {
 			return
 		}
@@ -50,6 +54,12 @@ func (p *Process) watch(onDelay func(time.Duration)) {
 			onDelay(late)
 		}
 	}
+}
+
+func (p *Process) holdsNothing() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.holds) == 0
 }
 
 func (p *Process) awaitPong(ping call) bool {

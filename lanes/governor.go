@@ -15,10 +15,13 @@ const (
 	Few = 24
 	// handful is for the user's own servers.
 	handful = 4
+	// plenty keeps the memory of lanes to about half a gigabyte, unless more are asked for.
+	plenty = 512
 	// Most is the limit on lanes.
 	Most = 4096
 
 	reviewEvery = 250 * time.Millisecond
+	waryFor     = 4
 )
 
 // governor decides how many lanes run: more while the stall meter is quiet and
@@ -26,6 +29,8 @@ const (
 type governor struct {
 	// fixed says that the user has chosen the number.
 	fixed bool
+	// harmless is the longest stall that is too short to hide an overlap in an ending.
+	harmless time.Duration
 	// eased yields when there may be more room.
 	eased chan struct{}
 
@@ -34,11 +39,10 @@ type governor struct {
 	running, peak  int
 	// crowdings counts the times that more than a few have come to run.
 	crowdings int
-	// Since the last review: scripts have had to wait, and the longest stall.
-	wanted bool
-	stall  time.Duration
-	// warned says that there has been a stall, so that the limit is near.
-	warned bool
+	// Since the last review: scripts have had to wait, and there has been a stall.
+	wanted, shaken bool
+	// wary counts the reviews for which a stall still says that the limit is near.
+	wary int
 }
 
 func newGovernor(most int, layout rig.Layout, scripts []script.Script) *governor {
@@ -46,8 +50,11 @@ func newGovernor(most int, layout rig.Layout, scripts []script.Script) *governor
 		most = handful
 	}
 	g := &governor{fixed: most > 0, eased: make(chan struct{}, 1), limit: Few, ceiling: affordable(layout, scripts)}
+	g.harmless = layout.Scenario.Lease / 20
 	if g.fixed {
 		g.limit = most
+	} else {
+		g.ceiling = min(g.ceiling, plenty)
 	}
 	g.limit = min(g.limit, g.ceiling)
 	return g
@@ -91,22 +98,22 @@ func (g *governor) review() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	switch {
-	case g.stall > 0 && g.running > Few:
-		g.limit, g.warned = max(Few, g.limit*19/20), true
-	case g.stall > 0 || !g.wanted:
-	case g.warned:
-		g.limit += 1 + g.limit/40
+	case g.shaken && g.running > Few:
+		g.limit, g.wary = max(Few, g.limit*19/20), waryFor
+	case g.shaken || !g.wanted:
+	case g.wary > 0:
+		g.limit, g.wary = g.limit+1+g.limit/50, g.wary-1
 	default:
-		g.limit += g.limit / 5
+		g.limit += g.limit / 6
 	}
-	g.limit, g.stall, g.wanted = min(g.limit, g.ceiling), 0, false
+	g.limit, g.shaken, g.wanted = min(g.limit, g.ceiling), false, false
 	g.ease()
 }
 
 func (g *governor) stalled(length time.Duration) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.stall = max(g.stall, length)
+	g.shaken = g.shaken || length > g.harmless
 }
 
 func (g *governor) ease() {
@@ -129,6 +136,20 @@ func (g *governor) capAt(lanes int) {
 	defer g.mu.Unlock()
 	g.ceiling = max(1, min(g.ceiling, lanes))
 	g.limit = min(g.limit, g.ceiling)
+}
+
+// await admits some lanes as soon as it can, unless the context ends first.
+func (g *governor) await(ctx context.Context, lanes, most int) bool {
+	for ctx.Err() == nil {
+		if g.admit(lanes, most) {
+			return true
+		}
+		select {
+		case <-g.eased:
+		case <-ctx.Done():
+		}
+	}
+	return false
 }
 
 // admit counts some lanes in, if they fit within the limit and within most. They

@@ -19,6 +19,8 @@ type job struct {
 	index int
 	beat  nemesis.Beat
 	lead  float64
+	// processes are those that its wave needs to itself.
+	processes int64
 }
 
 // batch is some scripts being played.
@@ -48,7 +50,7 @@ func (l *Lanes) playAmong(ctx context.Context, most int, scripts []script.Script
 	b := &batch{Lanes: l, scripts: scripts, most: most, apart: semaphore.NewWeighted(mostApart), stop: stop, each: each}
 	for i, s := range scripts {
 		beat, lead := nemesis.BeatOf(s)
-		b.again = append(b.again, job{i, beat, lead})
+		b.again = append(b.again, job{i, beat, lead, int64(len(nemesis.Detached(s)))})
 	}
 	for len(b.again) > 0 && ctx.Err() == nil {
 		jobs := b.again
@@ -64,11 +66,13 @@ func (l *Lanes) playAmong(ctx context.Context, most int, scripts []script.Script
 }
 
 // dispatch starts the jobs in order, each with later ones that can share its wave.
+// A wave that finds too many processes in use lets later jobs pass.
 func (b *batch) dispatch(ctx context.Context, jobs []job) {
 	alike := map[nemesis.Beat][]job{}
 	for _, j := range jobs {
 		alike[j.beat] = append(alike[j.beat], j)
 	}
+	var postponed [][]job
 	for _, next := range jobs {
 		waiting := alike[next.beat]
 		if len(waiting) == 0 || waiting[0].index != next.index {
@@ -79,8 +83,19 @@ func (b *batch) dispatch(ctx context.Context, jobs []job) {
 		}
 		wave := waiting[:min(len(waiting), b.waveSize(next.beat))]
 		alike[next.beat] = waiting[len(wave):]
-		if b.start(ctx, wave) != nil {
-			return
+		if wave[0].processes > 0 {
+			postponed = append(postponed, wave)
+		} else {
+			b.start(ctx, wave)
+		}
+		for len(postponed) > 0 && b.apart.TryAcquire(postponed[0][0].processes) {
+			b.start(ctx, postponed[0])
+			postponed = postponed[1:]
+		}
+	}
+	for _, wave := range postponed {
+		if b.apart.Acquire(ctx, wave[0].processes) == nil {
+			b.start(ctx, wave)
 		}
 	}
 }
@@ -93,36 +108,28 @@ func (b *batch) waveSize(beat nemesis.Beat) int {
 	case beat.Servers:
 		return most
 	default: // a larger wave would leave too many lanes idle until it fits
-		return min(most, clientsPerProcess, max(Few, most/8))
+		return min(most, clientsPerProcess, max(Few, most/6))
 	}
 }
 
-func (b *batch) start(ctx context.Context, jobs []job) error {
-	processes := len(nemesis.Detached(b.scripts[jobs[0].index]))
-	if err := b.apart.Acquire(ctx, int64(processes)); err != nil {
-		return err
-	}
-	for !b.governor.admit(len(jobs), b.most) {
-		select {
-		case <-b.governor.eased:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+// start waits for room, and plays a wave whose processes have been counted.
+func (b *batch) start(ctx context.Context, jobs []job) {
+	if !b.governor.await(ctx, len(jobs), b.most) {
+		return
 	}
 	prefixes := make([]string, len(jobs))
 	for i := range prefixes {
 		prefixes[i] = b.site.NewPrefix()
 	}
 	b.running.Go(func() {
-		defer b.apart.Release(int64(processes))
-		b.playWave(ctx, jobs, prefixes, processes)
+		defer b.apart.Release(jobs[0].processes)
+		b.playWave(ctx, jobs, prefixes)
 	})
-	return nil
 }
 
-func (b *batch) playWave(ctx context.Context, jobs []job, prefixes []string, processes int) {
+func (b *batch) playWave(ctx context.Context, jobs []job, prefixes []string) {
 	var apart []*driver.Process
-	for range processes {
+	for range jobs[0].processes {
 		process, err := b.hosts.borrow(ctx)
 		if err != nil {
 			b.stop(err)

@@ -39,7 +39,12 @@ func (l *Link) carry(client *net.TCPConn, route Route) {
 	defer c.end()
 	defer l.meter.end(wait{on: c})
 	defer l.enrol(c)()
-	context.AfterFunc(c.ctx, func() { _ = client.Close() })
+	context.AfterFunc(c.ctx, func() {
+		if l.retired.Load() {
+			_ = client.SetLinger(0)
+		}
+		_ = client.Close()
+	})
 
 	c.awaitUncut(Requests)
 	server, err := c.dial(route)
@@ -131,9 +136,12 @@ func (c *connection) pump(direction Direction, from io.Reader, to *net.TCPConn) 
 		close(late.queue)
 		late.running.Wait()
 	}
-	if c.awaitUncut(direction); !c.silent.Load() {
+	switch c.awaitUncut(direction); {
+	case direction == Replies && c.link.retired.Load():
+		c.end()
+	case !c.silent.Load():
 		_ = to.CloseWrite() // the other end may be gone already
-	} else if direction == Requests {
+	case direction == Requests:
 		c.link.meter.end(wait{on: c}) // the client has given up on it
 	}
 }

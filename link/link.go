@@ -49,6 +49,7 @@ type Link struct {
 	// A message that meets no fault reads these, and takes no lock but the meter's.
 	cuts    atomic.Pointer[[]*Cut]
 	armed   atomic.Bool
+	retired atomic.Bool
 	delay   atomic.Int64
 	watcher atomic.Pointer[func(Message)]
 	delayed atomic.Int64
@@ -102,6 +103,11 @@ func (l *Link) Reset() int {
 	}
 	return len(l.open)
 }
+
+// Retire says that the link has done its work. From now on a client is sent a reset
+// and not the end of a stream, which would keep the link's port in TIME_WAIT for a
+// minute: thousands of those make it slow to find a free one, for the whole machine.
+func (l *Link) Retire() { l.retired.Store(true) }
 
 // Close ends all listeners and connections, and waits for them.
 func (l *Link) Close() {

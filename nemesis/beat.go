@@ -23,7 +23,7 @@ func BeatOf(s script.Script) (beat Beat, lead float64) {
 	detached := Detached(s)
 	var shared []string
 	var waited float64
-	var lasting []script.Step // what the ending will have to heal
+	frozen := map[script.Actor]bool{} // which the ending will have to thaw
 	for _, step := range s.Steps {
 		spec, _ := specOf(step)
 		process := slices.Index(detached, step.Who)
@@ -32,9 +32,10 @@ func BeatOf(s script.Script) (beat Beat, lead float64) {
 			beat.Servers = true
 		case spec.hitsProcess(), process >= 0 && (step.Verb == script.Thaw || step.Verb == script.Heal):
 			step.Who = script.Actor(rune('a' + process)) // which client it is makes no difference
-			lasting = slices.DeleteFunc(lasting, func(earlier script.Step) bool { return ends(step, earlier) })
-			if step.Verb == script.Freeze || step.Verb == script.Clock {
-				lasting = append(lasting, step)
+			if step.Verb == script.Freeze {
+				frozen[step.Who] = true
+			} else if step.Verb != script.Clock {
+				delete(frozen, step.Who)
 			}
 		case step.Verb == script.Wait, step.Verb == script.Hold:
 			waited += step.Leases
@@ -47,17 +48,11 @@ func BeatOf(s script.Script) (beat Beat, lead float64) {
 		}
 		shared, waited = append(shared, fmt.Sprintf("%.3f %s", waited, step)), 0
 	}
-	if beat.Servers || len(lasting) > 0 {
+	if beat.Servers || len(frozen) > 0 {
 		shared = append(shared, fmt.Sprintf("%.3f", waited))
 	}
 	beat.Steps = strings.Join(shared, "; ")
 	return beat, lead
-}
-
-// ends says whether a step ends an earlier fault on a process.
-func ends(step, earlier script.Step) bool {
-	thaws := step.Verb == script.Thaw && earlier.Verb == script.Freeze
-	return step.Who == earlier.Who && (thaws || step.Verb == script.Heal || step.Verb == script.Kill)
 }
 
 // Detached lists the clients of a script that need a process apart from the rest,

@@ -25,6 +25,7 @@ func TestScriptsShareAWaveOnlyIfNoneIsStretchedByIt(t *testing.T) {
 		share      bool
 	}{
 		{"a acquire; a freeze; wait 1; a thaw", "b acquire; wait 2; b freeze; a acquire; wait 0.5; wait 0.5; b thaw; wait 3", true},
+		{"a acquire; a clock +1; wait 1", "b clock +1; b acquire", true},
 		{"a acquire; a kill; wait 1", "a acquire; b acquire; b kill", true},
 		{"a acquire; leader kill; wait 1", "a acquire; a cut; leader kill; wait 1; a heal", true},
 		{"a acquire; a freeze; wait 1; a thaw", "a acquire; a freeze; wait 0.2; a thaw", false},

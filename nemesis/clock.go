@@ -9,7 +9,7 @@ import (
 	"lockbench/script"
 )
 
-// stepClientClock moves the wall clock of a client's process. The heal moves it back.
+// stepClientClock moves the wall clock of a client's process.
 func (p *player) stepClientClock(ctx context.Context, s step) error {
 	offset := p.offsetAfter(s)
 	f, process := p.hitProcess(s, signed(p.leases(s.Leases))), p.Clients.Process(s.worker)

@@ -15,7 +15,9 @@ func (p *player) end(ctx context.Context) error {
 	p.stopHammering()
 	p.provokeCuts(ctx)
 	faults, victims := p.inForce(anyFault), p.victimsSoFar()
-	if err := p.heal(ctx, faults); err != nil {
+	// A clock stays as it is until the wave is over: to set it back would be one more step.
+	stepped := func(f *fault) bool { return f.spec == Spec{Clock, Client} }
+	if err := p.heal(ctx, slices.DeleteFunc(slices.Clone(faults), stepped)); err != nil {
 		return err
 	}
 	p.awaitCancels(ctx, faults)

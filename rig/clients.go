@@ -101,6 +101,16 @@ func (c *Clients) Process(worker int) nemesis.Process { return c.hosts.Process(w
 // Drain parks all workers, and waits with Patience until they have been served.
 func (c *Clients) Drain(ctx context.Context) error { return c.Pool.Drain(ctx, c.Patience) }
 
+// Close cancels every call and closes every client.
+func (c *Clients) Close() error {
+	for _, l := range c.allLinks() {
+		if l != nil {
+			l.Retire()
+		}
+	}
+	return c.Pool.Close()
+}
+
 // Unlink closes the links.
 func (c *Clients) Unlink() {
 	c.mu.Lock()
