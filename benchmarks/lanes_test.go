@@ -80,7 +80,7 @@ func watch(cmd *exec.Cmd) (took time.Duration, memory uint64) {
 	must(0, cmd.Start())
 	done := make(chan error)
 	go func() { done <- cmd.Wait() }()
-	ticker := time.NewTicker(2 * time.Second)
+	ticker := time.NewTicker(5 * time.Second) // a reading takes time from the command
 	defer ticker.Stop()
 	for {
 		select {

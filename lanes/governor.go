@@ -15,8 +15,8 @@ const (
 	Few = 24
 	// handful is for the user's own servers.
 	handful = 4
-	// plenty keeps the memory of lanes to about half a gigabyte, unless more are asked for.
-	plenty = 512
+	// These keep a replay within a gigabyte, unless more lanes are asked for.
+	plenty, plentyInDrivers = 448, 256
 	// Most is the limit on lanes.
 	Most = 4096
 
@@ -51,9 +51,12 @@ func newGovernor(most int, layout rig.Layout, scripts []script.Script) *governor
 	}
 	g := &governor{fixed: most > 0, eased: make(chan struct{}, 1), limit: Few, ceiling: affordable(layout, scripts)}
 	g.harmless = layout.Scenario.Lease / 20
-	if g.fixed {
+	switch {
+	case g.fixed:
 		g.limit = most
-	} else {
+	case layout.Subject.Factory == nil:
+		g.ceiling = min(g.ceiling, plentyInDrivers)
+	default:
 		g.ceiling = min(g.ceiling, plenty)
 	}
 	g.limit = min(g.limit, g.ceiling)

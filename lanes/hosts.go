@@ -16,7 +16,7 @@ const (
 	// interpreter's threads from queueing for its lock.
 	clientsPerProcess = 128
 	// mostApart bounds the processes that waves use at once, and so their memory.
-	mostApart = 10
+	mostApart = 20
 )
 
 // hosts has the processes that lanes share, and spare ones for waves to hit.

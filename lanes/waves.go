@@ -3,7 +3,6 @@ package lanes
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -55,61 +54,60 @@ func (l *Lanes) playAmong(ctx context.Context, most int, scripts []script.Script
 	for len(b.again) > 0 && ctx.Err() == nil {
 		jobs := b.again
 		b.again = nil
-		// A wave that hits servers needs them to itself, so those come last.
-		onServers := func(j job) bool { return j.beat.Servers }
-		b.dispatch(ctx, slices.DeleteFunc(slices.Clone(jobs), onServers))
-		b.running.Wait()
-		b.dispatch(ctx, slices.DeleteFunc(jobs, func(j job) bool { return !onServers(j) }))
-		b.running.Wait()
+		b.dispatch(ctx, jobs)
 	}
 	return context.Cause(ctx)
 }
 
-// dispatch starts the jobs in order, each with later ones that can share its wave.
-// A wave that finds too many processes in use lets later jobs pass.
+// dispatch plays the jobs. Those that share nothing fill the lanes that waves leave
+// free, as processes to hit are scarce. Waves that hit servers need them to
+// themselves, and come last.
 func (b *batch) dispatch(ctx context.Context, jobs []job) {
-	alike := map[nemesis.Beat][]job{}
-	for _, j := range jobs {
-		alike[j.beat] = append(alike[j.beat], j)
-	}
-	var postponed [][]job
-	for _, next := range jobs {
-		waiting := alike[next.beat]
-		if len(waiting) == 0 || waiting[0].index != next.index {
-			continue // it has gone with an earlier one
-		}
-		if next.beat.Servers {
-			b.running.Wait()
-		}
-		wave := waiting[:min(len(waiting), b.waveSize(next.beat))]
-		alike[next.beat] = waiting[len(wave):]
-		if wave[0].processes > 0 {
-			postponed = append(postponed, wave)
-		} else {
-			b.start(ctx, wave)
-		}
-		for len(postponed) > 0 && b.apart.TryAcquire(postponed[0][0].processes) {
-			b.start(ctx, postponed[0])
-			postponed = postponed[1:]
+	alone, onProcesses, onServers := sortOut(jobs)
+	for ctx.Err() == nil && len(alone)+len(onProcesses) > 0 {
+		switch {
+		case len(onProcesses) > 0 && b.apart.TryAcquire(onProcesses[0][0].processes),
+			len(alone) == 0 && b.apart.Acquire(ctx, onProcesses[0][0].processes) == nil:
+			// A larger wave would leave too many lanes idle until it fits.
+			most := min(b.governor.most(), b.most)
+			b.start(ctx, take(&onProcesses, min(most, clientsPerProcess, max(Few, most/4))))
+		case len(alone) > 0:
+			b.start(ctx, alone[:1])
+			alone = alone[1:]
 		}
 	}
-	for _, wave := range postponed {
-		if b.apart.Acquire(ctx, wave[0].processes) == nil {
-			b.start(ctx, wave)
-		}
+	for b.running.Wait(); len(onServers) > 0 && b.apart.Acquire(ctx, onServers[0][0].processes) == nil; b.running.Wait() {
+		b.start(ctx, take(&onServers, min(b.governor.most(), b.most)))
 	}
 }
 
-func (b *batch) waveSize(beat nemesis.Beat) int {
-	most := min(b.governor.most(), b.most)
-	switch {
-	case beat.Steps == "":
-		return 1
-	case beat.Servers:
-		return most
-	default: // a larger wave would leave too many lanes idle until it fits
-		return min(most, clientsPerProcess, max(Few, most/6))
+// sortOut groups the jobs that can share a wave, and keeps their order.
+func sortOut(jobs []job) (alone []job, onProcesses, onServers [][]job) {
+	places := map[nemesis.Beat]int{}
+	for _, j := range jobs {
+		groups := &onProcesses
+		if j.beat.Steps == "" {
+			alone = append(alone, j)
+			continue
+		} else if j.beat.Servers {
+			groups = &onServers
+		}
+		if _, known := places[j.beat]; !known {
+			places[j.beat], *groups = len(*groups), append(*groups, nil)
+		}
+		(*groups)[places[j.beat]] = append((*groups)[places[j.beat]], j)
 	}
+	return alone, onProcesses, onServers
+}
+
+// take removes a wave of at most that size from the first group, whose rest goes last.
+func take(groups *[][]job, size int) []job {
+	first := (*groups)[0]
+	if *groups = (*groups)[1:]; len(first) <= size {
+		return first
+	}
+	*groups = append(*groups, first[size:])
+	return first[:size]
 }
 
 // start waits for room, and plays a wave whose processes have been counted.
