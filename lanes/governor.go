@@ -160,7 +160,11 @@ func (g *governor) await(ctx context.Context, lanes, most int) bool {
 func (g *governor) admit(lanes, most int) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.running > 0 && g.running+lanes > min(g.limit, most) {
+	limit := g.limit
+	if !g.fixed && limit > Few {
+		limit += lanes / 2 // or lanes would be idle, on average, for half a wave
+	}
+	if g.running > 0 && g.running+lanes > min(limit, most) {
 		g.wanted = g.wanted || g.limit < most
 		return false
 	}

@@ -66,14 +66,15 @@ func (s *suspects) sift(i int, p Play) {
 	}
 }
 
-// confirm plays the suspects' scripts again. Only a check that gates is worth more than one try.
+// confirm plays the suspects' scripts again. Checks that do not gate get one try, as
+// far as one round of lanes has room.
 func (s *suspects) confirm(ctx context.Context, l *Lanes) error {
 	for round, times := range retrials {
 		var again []script.Script
 		queued := map[string]bool{}
 		for _, held := range s.held {
 			for _, f := range s.unshown(held.play) {
-				if !queued[f.script] && (round == 0 || held.play.Report.Checks[f.check].Gates) {
+				if !queued[f.script] && (held.play.Report.Checks[f.check].Gates || round == 0 && len(again) < Few) {
 					queued[f.script] = true
 					again = append(again, slices.Repeat(s.scripts[held.index:held.index+1], times)...)
 				}
@@ -90,7 +91,7 @@ func (s *suspects) confirm(ctx context.Context, l *Lanes) error {
 func (s *suspects) release() {
 	for _, held := range s.held {
 		for _, f := range s.unshown(held.play) {
-			held.play.Report.Doubt(f.check, fmt.Sprintf("it failed among more than %d lanes, and not again among fewer", Few))
+			held.play.Report.Doubt(f.check, fmt.Sprintf("it failed among more than %d lanes, and was not seen to among fewer", Few))
 		}
 		s.each(held.index, held.play)
 	}
