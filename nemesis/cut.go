@@ -51,6 +51,7 @@ func (p *player) strand(_ context.Context, s step) error {
 		return link.Both
 	})
 	faults[0].alsoUndo(cut.Heal)
+	p.strands[s.worker] = append(p.strands[s.worker], cut)
 	return nil
 }
 

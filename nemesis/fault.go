@@ -141,6 +141,9 @@ func (p *player) mend(ctx context.Context, matches func(*fault) bool) error {
 
 func (p *player) healClient(ctx context.Context, s step) error {
 	p.disarm(func(a *aim) bool { return a.step.Who == s.Who })
+	for _, cut := range p.strands[s.worker] {
+		cut.Heal()
+	}
 	return p.mend(ctx, func(f *fault) bool { return f.step.Who == s.Who })
 }
 

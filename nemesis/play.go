@@ -84,6 +84,7 @@ type player struct {
 	keysUsed  []string
 	hammering bool
 	killed    []int
+	strands   map[int][]*link.Cut // by worker
 	aims      []*aim
 	// unsettled counts the faults that are about to let a message go.
 	unsettled atomic.Int32
@@ -111,7 +112,7 @@ func Play(ctx context.Context, stage Stage, s script.Script) error {
 }
 
 func newPlayer(stage Stage) *player {
-	return &player{Stage: stage, asks: map[int]ask{}, woken: make(chan struct{}, 1)}
+	return &player{Stage: stage, asks: map[int]ask{}, strands: map[int][]*link.Cut{}, woken: make(chan struct{}, 1)}
 }
 
 func (p *player) play(ctx context.Context, s script.Script) (err error) {
