@@ -78,13 +78,16 @@ func randomScripts(b *testing.B, count int) (dir string) {
 func watch(cmd *exec.Cmd) (took time.Duration, memory uint64) {
 	start := time.Now()
 	must(0, cmd.Start())
-	done := make(chan error)
-	go func() { done <- cmd.Wait() }()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		_ = cmd.Wait() // the summary says how it went
+	}()
 	ticker := time.NewTicker(5 * time.Second) // a reading takes time from the command
 	defer ticker.Stop()
 	for {
 		select {
-		case <-done: // the summary says how it went
+		case <-done:
 			return time.Since(start), memory
 		case <-ticker.C:
 			memory = max(memory, resident(&process.Process{Pid: int32(cmd.Process.Pid)}))
