@@ -31,7 +31,7 @@ func watchSetup(s *scope) *setup {
 var particulars = regexp.MustCompile(`[[:xdigit:]]{8,}|\d+`)
 
 func (u *setup) denied(w *track.Wait) {
-	if u.granted || u.varied || u.TimedOut(w) {
+	if u.granted || u.varied || u.TimedOut(w) || u.Faulted() { // a script may begin with a fault
 		return
 	}
 	if u.firstError == "" {

@@ -28,6 +28,7 @@ func TestALockIsNotBlamedForOurSetUp(t *testing.T) {
 		{"different errors", attempts(0, 100, func(ms int) string { return "error " + string(rune('p'+ms%7)) }), 0, Fail, ""},
 		{"refusals", attempts(0, 100, always("busy")), 0, Fail, ""},
 		{"errors after a grant", quick + attempts(10, 100, always("error NOPERM")), 0, Fail, ""},
+		{"one error that a fault caused", "0 - fault cancel; 1 0 ask; 2 0 error cancelled; 3 - heal cancel; 4 1 ask; 9000 - end", 0, Fail, ""},
 		{"a timeout that nothing has met", attempts(0, 5, always("error late")), 5, Inconclusive, ""},
 		{"a timeout of a few round trips", quick + attempts(10, 5, always("error late")), 5, Inconclusive, ""},
 		{"an ample timeout", quick + attempts(10, 500, always("error late")), 500, Fail, ""},
