@@ -61,14 +61,25 @@ func (p *Plan) Needs() Needs { return needsOf(p.shaped) }
 // Empty says whether the plan has no faults at all.
 func (p *Plan) Empty() bool { return len(p.shaped) == 0 }
 
-// Shortest is about how long it takes to try once each fault that was asked for.
-func (p *Plan) Shortest() time.Duration { return p.timeFor(p.asked, pattern.isDue) }
+// Shortest is the least time in which each fault that was asked for could be tried once.
+func (p *Plan) Shortest() (total time.Duration) {
+	for _, spec := range p.asked {
+		var times []time.Duration
+		for _, next := range p.patterns {
+			if !next.rare && spec.covers(next.specs[0]) {
+				times = append(times, p.estimate(next))
+			}
+		}
+		total += slices.Min(times)
+	}
+	return total
+}
 
 // Usual is how long a trial should last if the user does not say: for all faults,
 // long enough to reach every target.
 func (p *Plan) Usual() time.Duration {
 	if !p.all {
-		return p.Shortest()
+		return p.timeFor(p.asked, pattern.isDue)
 	}
 	var total time.Duration
 	for _, next := range p.patterns {
@@ -99,8 +110,11 @@ func (p *Plan) timeFor(owed []Spec, wanted func(pattern, []Spec) bool) (total ti
 }
 
 // isDue says that the first round has a pattern played, whatever the time, while
-// those faults are owed: it shows one of them, or is among the most telling.
-func (p pattern) isDue(owed []Spec) bool { return p.shows(owed) || p.rank < rankRest && len(owed) > 0 }
+// those faults are owed: it shows one of them, or is among the most telling. The
+// quickest are played in any case.
+func (p pattern) isDue(owed []Spec) bool {
+	return p.rank == rankWalks || p.shows(owed) || p.rank < rankRest && len(owed) > 0
+}
 
 func (p pattern) shows(specs []Spec) bool {
 	return len(without(slices.Clone(specs), p.specs)) < len(specs)
