@@ -82,19 +82,30 @@ func (p *player) takeTurns(ctx context.Context, key string, victims []int) error
 			}
 			return p.takeTurns(ctx, key, victims)
 		}
-		p.ask(worker, key)
-		if i > 0 {
-			p.settle(ctx)
-			p.Clients.Keep(turns[i-1], false)
-		}
-		// If the lock is slow or stuck, Drain tells which.
-		if !p.await(ctx, p.Lease, func() bool { return p.granted(worker) }) {
-			if err := p.serveAll(ctx); err != nil {
-				return err
-			}
+		if err := p.takeOver(ctx, worker, key, turns[:i]); err != nil {
+			return err
 		}
 	}
 	return p.serveAll(ctx)
+}
+
+// takeOver has a worker ask for the key, and then those before it let go. It is left
+// holding, unless the lock is slow every time.
+func (p *player) takeOver(ctx context.Context, worker int, key string, before []int) error {
+	const tries = 2 // the first may have to wait for what a fault left behind to expire
+	for range tries {
+		p.ask(worker, key)
+		if p.someone(history.Holding, before) {
+			p.settle(ctx)
+		}
+		if p.keep(before, false); p.await(ctx, p.Lease, func() bool { return p.granted(worker) }) {
+			return nil
+		}
+		if err := p.serveAll(ctx); err != nil { // which tells a slow lock from a stuck one
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *player) serveAll(ctx context.Context) error {

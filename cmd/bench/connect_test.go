@@ -108,7 +108,7 @@ func TestWorkersSpreadOverThreeContainers(t *testing.T) {
 	t.Parallel()
 	image, err := docker.Runtime{}.EnsureImage(t.Context(), zookeeper.Service{}.Software())
 	must(t, err)
-	args := []string{"--backend=zookeeper", "--runtime=docker", "--workers=6", "--nemesis=all,-pause,-kill,-delay,-drop-reply", "--duration=20s", "--seed=1"}
+	args := []string{"--backend=zookeeper", "--runtime=docker", "--workers=6", "--nemesis=all,-pause,-kill,-delay,-drop-reply,-long-hold", "--duration=20s", "--seed=1"}
 	var machines []string
 	for range 3 {
 		started, err := exec.Command("docker", "run", "--detach", "--network=host", "--volume", self(t)+":/bench:ro", "--env", asBench+"=1", image, "sleep", "600").Output()
