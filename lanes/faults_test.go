@@ -93,17 +93,6 @@ func TestAMessageThatNeverComesIsNamed(t *testing.T) {
 	expectAll(t, plays, checker.Inconclusive, "step 1 (a drop request 90) could not happen: a sent only")
 }
 
-// The late request leaves a claim that has to expire before the bystander is served.
-func TestClientsStillMeetAfterASlowRecovery(t *testing.T) {
-	subject := fenced(t, redisservice.Service{Durable: true})
-	subject.Factory = redis.NewQueue
-	t.Parallel()
-	plays, _ := play(t, subject, 0, parse(t, "a stall request; a acquire; a release"))
-	if got := plays[0].Report.Checks[checker.Exclusion]; got.Verdict != checker.Pass {
-		t.Errorf("exclusion is %+v", got)
-	}
-}
-
 func TestOneKillOfAServerServesEveryLane(t *testing.T) {
 	subject := fenced(t, redisservice.Service{}) // it forgets its tokens
 	t.Parallel()

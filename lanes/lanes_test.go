@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
@@ -118,6 +119,19 @@ func TestEveryPlayMakesClientsMeet(t *testing.T) {
 	if slices.ContainsFunc(plays, func(p Play) bool { return p.Report.Verdict == checker.Pass }) {
 		t.Error("a lock that excludes nobody passed")
 	}
+}
+
+func TestClientsStillMeetAfterASlowRecovery(t *testing.T) {
+	t.Parallel()
+	var acquires atomic.Int32
+	slow := wrapped{acquire: func(ctx context.Context, key string, sound lock.Locker) (lock.Hold, error) {
+		if acquires.Add(1) == 2 { // the ending's first
+			time.Sleep(scenario.Default().Lease * 11 / 10)
+		}
+		return sound.Acquire(ctx, key)
+	}}
+	plays, _ := play(t, slow.subject(nil), 0, parse(t, "a acquire; a release"))
+	expectAll(t, plays, checker.Pass, "")
 }
 
 func TestAStepThatCannotHappenIsNamed(t *testing.T) {
