@@ -58,6 +58,10 @@ linters:
           list-mode: lax
           allow: [lockbench/history, lockbench/checker]
           deny: [{pkg: lockbench, desc: the checker sees only the history}]
+        cause:
+          files: ["**/cause/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd, lockbench/history, lockbench/checker]
         results:
           files: ["**/results/*.go", "**/results/**/*.go", "!$test"]
           list-mode: lax
