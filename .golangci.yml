@@ -53,6 +53,10 @@ linters:
           list-mode: lax
           allow: [lockbench/cluster$, lockbench/link, lockbench/history, lockbench/script$, lockbench/internal/clock]
           deny: [{pkg: lockbench, desc: the nemesis works from outside}]
+        search:
+          files: ["**/search/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd, lockbench/script$, lockbench/history$]
         checker:
           files: ["**/checker/*.go", "**/checker/**/*.go", "!$test"]
           list-mode: lax

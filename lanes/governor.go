@@ -31,10 +31,10 @@ type governor struct {
 	fixed bool
 	// harmless is the longest stall that is too short to hide an overlap in an ending.
 	harmless time.Duration
-	// eased yields when there may be more room.
-	eased chan struct{}
 
-	mu             sync.Mutex
+	mu sync.Mutex
+	// eased is closed, and replaced, when there may be more room.
+	eased          chan struct{}
 	limit, ceiling int
 	running, peak  int
 	// crowdings counts the times that more than a few have come to run.
@@ -49,7 +49,7 @@ func newGovernor(most int, layout rig.Layout, scripts []script.Script) *governor
 	if most == 0 && !layout.OwnServers() {
 		most = handful
 	}
-	g := &governor{fixed: most > 0, eased: make(chan struct{}, 1), limit: Few, ceiling: affordable(layout, scripts)}
+	g := &governor{fixed: most > 0, eased: make(chan struct{}), limit: Few, ceiling: affordable(layout, scripts)}
 	g.harmless = layout.Scenario.Lease / 20
 	switch {
 	case g.fixed:
@@ -71,7 +71,7 @@ func affordable(layout rig.Layout, scripts []script.Script) int {
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) != nil {
 		return Few
 	}
-	clients := 2
+	clients := 4
 	for _, s := range scripts {
 		names, _, _ := roles(s)
 		clients = max(clients, len(names))
@@ -120,10 +120,8 @@ func (g *governor) stalled(length time.Duration) {
 }
 
 func (g *governor) ease() {
-	select {
-	case g.eased <- struct{}{}:
-	default:
-	}
+	close(g.eased)
+	g.eased = make(chan struct{})
 }
 
 // most is the limit as it stands.
@@ -144,11 +142,14 @@ func (g *governor) capAt(lanes int) {
 // await admits some lanes as soon as it can, unless the context ends first.
 func (g *governor) await(ctx context.Context, lanes, most int) bool {
 	for ctx.Err() == nil {
-		if g.admit(lanes, most) {
+		g.mu.Lock()
+		admitted, eased := g.admit(lanes, most), g.eased
+		g.mu.Unlock()
+		if admitted {
 			return true
 		}
 		select {
-		case <-g.eased:
+		case <-eased:
 		case <-ctx.Done():
 		}
 	}
@@ -156,10 +157,8 @@ func (g *governor) await(ctx context.Context, lanes, most int) bool {
 }
 
 // admit counts some lanes in, if they fit within the limit and within most. They
-// always fit if no other is running.
+// always fit if no other is running. It needs g.mu.
 func (g *governor) admit(lanes, most int) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
 	limit := g.limit
 	if !g.fixed && limit > Few {
 		limit += lanes / 2 // or lanes would be idle, on average, for half a wave

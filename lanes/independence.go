@@ -19,17 +19,18 @@ var twoKeys = script.Script{Steps: []script.Step{
 // findIndependence leaves one lane to a lock on which one key blocks another. Lanes
 // would wait for each other there, and the lock be blamed for it.
 func (l *Lanes) findIndependence(ctx context.Context) error {
-	if l.independent || l.governor.most() == 1 {
+	if l.governor.most() == 1 {
 		return nil
 	}
-	err := l.playAll(ctx, []script.Script{twoKeys}, func(_ int, p Play) {
+	independent := false
+	err := l.playAmong(ctx, 1, []script.Script{twoKeys}, func(_ int, p Play) {
 		granted := slices.IndexFunc(p.Events, func(e history.Event) bool {
 			return e.Op == history.Acquire && e.Type == history.OK && e.Key == "two"
 		})
 		over := slices.IndexFunc(p.Events, func(e history.Event) bool { return e.Op == history.Step && e.Detail.Step == 3 })
-		l.independent = 0 <= granted && granted < over
+		independent = 0 <= granted && granted < over
 	})
-	if !l.independent {
+	if err == nil && !independent {
 		l.governor.capAt(1)
 	}
 	return err

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"lockbench/checker"
 	"lockbench/history"
 	"lockbench/nemesis"
@@ -26,6 +28,8 @@ type Options struct {
 	Most int
 	// Scripts are like those that will be played.
 	Scripts []script.Script
+	// Needs are those of further scripts.
+	Needs nemesis.Needs
 }
 
 // Play is one script, played and judged.
@@ -38,7 +42,7 @@ type Play struct {
 	crowded bool
 }
 
-// Lanes are a lock's running servers and drivers. Its methods are for one goroutine at a time.
+// Lanes are a lock's running servers and drivers.
 type Lanes struct {
 	site     *rig.Site
 	setting  nemesis.Setting
@@ -48,8 +52,12 @@ type Lanes struct {
 	logs     logs
 	// opening lets only a few lanes open their clients at a time.
 	opening chan struct{}
-	// independent says that lanes have been seen not to block each other.
-	independent bool
+	// apart counts the processes that waves have to themselves.
+	apart *semaphore.Weighted
+	// independence is found out once, before lanes first run side by side.
+	independence sync.Once
+	// sound ends when a server dies or a driver breaks.
+	sound context.Context
 
 	stopMeter context.CancelFunc
 	metering  sync.WaitGroup
@@ -64,6 +72,8 @@ func Check(layout rig.Layout, s script.Script) error { return layout.Setting(2).
 // caller must Close what it returns.
 func Open(ctx context.Context, layout rig.Layout, dir string, options Options) (*Lanes, error) {
 	l := &Lanes{needs: nemesis.NeedsOf(options.Scripts...), opening: make(chan struct{}, openAtOnce)}
+	l.needs.Mesh, l.needs.Processes = l.needs.Mesh || options.Needs.Mesh, l.needs.Processes || options.Needs.Processes
+	l.apart = semaphore.NewWeighted(mostApart)
 	l.governor = newGovernor(options.Most, layout, options.Scripts)
 	l.logs.onStall = l.governor.stalled
 	l.hosts = newHosts(layout, dir, func(late time.Duration) { workload.RecordStall(&l.logs, late) })
@@ -84,6 +94,18 @@ func Open(ctx context.Context, layout rig.Layout, dir string, options Options) (
 	}
 	l.metering.Go(func() { workload.MeterStalls(metering, &l.logs) })
 	l.metering.Go(func() { l.governor.run(metering) })
+	sound, spoil := context.WithCancelCause(context.Background())
+	l.sound = sound
+	l.metering.Go(func() {
+		select {
+		case err := <-l.site.Cluster.Died():
+			spoil(err)
+		case err := <-l.hosts.Broken():
+			spoil(err)
+		case <-metering.Done():
+			spoil(nil)
+		}
+	})
 	return l, nil
 }
 
@@ -104,35 +126,47 @@ func (l *Lanes) check(scripts []script.Script) error {
 // place, one call at a time. A failure among many lanes comes last, once it has been
 // tried among few. After an error or an interruption some plays are missing.
 func (l *Lanes) Play(ctx context.Context, scripts []script.Script, each func(i int, p Play)) error {
+	suspects := newSuspects(scripts, each)
+	defer suspects.release()
+	if err := l.Explore(ctx, scripts, suspects.sift); err != nil {
+		return err
+	}
+	return suspects.confirm(ctx, l)
+}
+
+// Explore is Play, but hands on each play as it is. Calls may overlap, unless one has a
+// script that hits servers.
+func (l *Lanes) Explore(ctx context.Context, scripts []script.Script, each func(i int, p Play)) error {
+	return l.play(ctx, Most, scripts, each)
+}
+
+// AmongFew is Explore with so few lanes that they cannot disturb each other.
+func (l *Lanes) AmongFew(ctx context.Context, scripts []script.Script, each func(i int, p Play)) error {
+	return l.play(ctx, Few, scripts, each)
+}
+
+func (l *Lanes) play(ctx context.Context, most int, scripts []script.Script, each func(int, Play)) (err error) {
 	if err := l.check(scripts); err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancelCause(ctx)
-	var watching sync.WaitGroup
-	defer watching.Wait()
-	defer stop(nil)
-	watching.Go(func() {
-		select {
-		case err := <-l.site.Cluster.Died():
-			stop(err)
-		case err := <-l.hosts.Broken():
-			stop(err)
-		case <-ctx.Done():
-		}
-	})
-
 	if len(scripts) > 1 {
-		if err := l.findIndependence(ctx); err != nil {
-			return l.blank(err)
-		}
+		l.independence.Do(func() { err = l.findIndependence(ctx) })
 	}
-	suspects := newSuspects(scripts, each)
-	err := l.playAll(ctx, scripts, suspects.sift)
 	if err == nil {
-		err = suspects.confirm(ctx, l)
+		err = l.playAmong(ctx, most, scripts, each)
 	}
-	suspects.release()
 	return l.blank(err)
+}
+
+// Setting is what scripts have to work with here.
+func (l *Lanes) Setting() nemesis.Setting { return l.setting }
+
+// ShareServers says whether a script can be played along with another at no further
+// cost to the servers: it leaves them alone, or hits them alike.
+func ShareServers(s, other script.Script) bool {
+	beat, _ := nemesis.BeatOf(s)
+	others, _ := nemesis.BeatOf(other)
+	return !beat.Servers || beat == others
 }
 
 func (l *Lanes) blank(err error) error {

@@ -80,7 +80,7 @@ func (s *suspects) confirm(ctx context.Context, l *Lanes) error {
 				}
 			}
 		}
-		if err := l.playAmong(ctx, Few, again, func(_ int, p Play) { s.note(p) }); err != nil {
+		if err := l.AmongFew(ctx, again, func(_ int, p Play) { s.note(p) }); err != nil {
 			return err
 		}
 	}

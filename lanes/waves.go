@@ -6,8 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"lockbench/driver"
 	"lockbench/nemesis"
 	"lockbench/script"
@@ -27,9 +25,8 @@ type batch struct {
 	*Lanes
 	scripts []script.Script
 	// most bounds the lanes, below the governor's limit.
-	most  int
-	apart *semaphore.Weighted
-	stop  context.CancelCauseFunc
+	most int
+	stop context.CancelCauseFunc
 
 	running sync.WaitGroup
 	mu      sync.Mutex
@@ -38,15 +35,12 @@ type batch struct {
 	again []job
 }
 
-func (l *Lanes) playAll(ctx context.Context, scripts []script.Script, each func(int, Play)) error {
-	return l.playAmong(ctx, Most, scripts, each)
-}
-
 // playAmong plays the scripts in at most so many lanes.
 func (l *Lanes) playAmong(ctx context.Context, most int, scripts []script.Script, each func(int, Play)) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	b := &batch{Lanes: l, scripts: scripts, most: most, apart: semaphore.NewWeighted(mostApart), stop: stop, each: each}
+	defer context.AfterFunc(l.sound, func() { stop(context.Cause(l.sound)) })()
+	b := &batch{Lanes: l, scripts: scripts, most: most, stop: stop, each: each}
 	for i, s := range scripts {
 		beat, lead := nemesis.BeatOf(s)
 		b.again = append(b.again, job{i, beat, lead, int64(len(nemesis.Detached(s)))})
@@ -76,7 +70,7 @@ func (b *batch) dispatch(ctx context.Context, jobs []job) {
 			alone = alone[1:]
 		}
 	}
-	for b.running.Wait(); len(onServers) > 0 && b.apart.Acquire(ctx, onServers[0][0].processes) == nil; b.running.Wait() {
+	for b.running.Wait(); ctx.Err() == nil && len(onServers) > 0 && b.apart.Acquire(ctx, onServers[0][0].processes) == nil; b.running.Wait() {
 		b.start(ctx, take(&onServers, min(b.governor.most(), b.most)))
 	}
 }
@@ -113,6 +107,7 @@ func take(groups *[][]job, size int) []job {
 // start waits for room, and plays a wave whose processes have been counted.
 func (b *batch) start(ctx context.Context, jobs []job) {
 	if !b.governor.await(ctx, len(jobs), b.most) {
+		b.apart.Release(jobs[0].processes)
 		return
 	}
 	prefixes := make([]string, len(jobs))
@@ -152,13 +147,13 @@ func (b *batch) playWave(ctx context.Context, jobs []job, prefixes []string) {
 		}
 		playing.Go(func() {
 			play, err := lane.run(ctx)
-			b.conclude(j, play, err)
+			b.conclude(j, play, err, ctx.Err() != nil)
 		})
 	}
 	playing.Wait()
 }
 
-func (b *batch) conclude(j job, play *Play, err error) {
+func (b *batch) conclude(j job, play *Play, err error, stopped bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if play != nil {
@@ -166,7 +161,7 @@ func (b *batch) conclude(j job, play *Play, err error) {
 	}
 	running := b.governor.leave()
 	switch {
-	case errors.Is(err, errNotOpen) && (running > 1 || b.governor.most() > 1):
+	case errors.Is(err, errNotOpen) && !stopped && (running > 1 || b.governor.most() > 1):
 		// The servers or the driver may not admit so many clients.
 		b.governor.capAt(running * 3 / 4)
 		b.again = append(b.again, j)

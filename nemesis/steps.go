@@ -2,6 +2,7 @@ package nemesis
 
 import (
 	"context"
+	"slices"
 
 	"lockbench/script"
 )
@@ -78,4 +79,14 @@ func specOf(s script.Step) (spec Spec, isFault bool) {
 		spec.Shape = Shape(s.Who)
 	}
 	return spec, spec.Kind != ""
+}
+
+// KindsOf names the kinds of fault in a script.
+func KindsOf(s script.Script) (kinds []string) {
+	for _, step := range s.Steps {
+		if spec, isFault := specOf(step); isFault && !slices.Contains(kinds, string(spec.Kind)) {
+			kinds = append(kinds, string(spec.Kind))
+		}
+	}
+	return kinds
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"sync"
 	"time"
 
 	"lockbench/cluster"
@@ -30,6 +31,7 @@ type Site struct {
 	version string
 	// borrowed has the prefixes that may have been written to on the user's servers.
 	borrowed []string
+	mu       sync.Mutex
 }
 
 // connectTimeout bounds each question to the user's own servers.
@@ -80,10 +82,12 @@ func (s *Site) Setting(workers int, processes ...*driver.Process) nemesis.Settin
 	return setting
 }
 
-// NewPrefix returns one that nothing has used. It is for one goroutine at a time.
+// NewPrefix returns one that nothing has used.
 func (s *Site) NewPrefix() string {
 	prefix := "lockbench_" + strings.ToLower(rand.Text()[:12])
 	if !s.OwnServers() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		s.borrowed = append(s.borrowed, prefix)
 	}
 	return prefix

@@ -1,0 +1,100 @@
+package search
+
+import (
+	"cmp"
+	"slices"
+
+	"lockbench/script"
+)
+
+// Simpler orders scripts by how little there is to them: faults on servers count most,
+// then steps, then time.
+func Simpler(a, b script.Script) int {
+	onServers := func(s script.Script) int { return min(1, len(firstOnServers(s))) }
+	return cmp.Or(
+		cmp.Compare(onServers(a), onServers(b)),
+		cmp.Compare(len(a.Steps), len(b.Steps)),
+		cmp.Compare(waited(a), waited(b)),
+		cmp.Compare(text(a), text(b)))
+}
+
+// Shrinker takes steps out of a failing script. Each round has many candidates, to be
+// played at once.
+type Shrinker struct {
+	// Best is the simplest script that is known to fail.
+	Best    script.Script
+	permits func(script.Script) bool
+	tried   map[string]bool
+	// leaps leave out together what could each be left out alone.
+	leaps []script.Script
+	// omitted has the steps of Best that each candidate of the round leaves out.
+	omitted map[string][]int
+}
+
+// NewShrinker offers only scripts that are permitted.
+func NewShrinker(failing script.Script, permits func(script.Script) bool) *Shrinker {
+	return &Shrinker{Best: failing, permits: permits, tried: map[string]bool{}}
+}
+
+// Candidates returns the next round, which is empty once nothing more can go.
+func (s *Shrinker) Candidates() (round []script.Script) {
+	s.omitted = map[string][]int{}
+	offer := func(candidate script.Script, omitted []int) bool {
+		if !s.permits(candidate) {
+			return false
+		}
+		if !s.tried[text(candidate)] {
+			s.tried[text(candidate)], s.omitted[text(candidate)] = true, omitted
+			round = append(round, candidate)
+		}
+		return true
+	}
+	for _, leap := range s.leaps {
+		offer(leap, nil)
+	}
+	for i, step := range s.Best.Steps {
+		// A step may be unable to go without a later one of its client, as a stall without its deliver.
+		alone := offer(without(s.Best, i), []int{i})
+		for j := i + 1; j < len(s.Best.Steps); j++ {
+			if !alone && s.Best.Steps[j].Who == step.Who || j == i+1 {
+				offer(without(s.Best, i, j), []int{i, j})
+			}
+		}
+	}
+	for _, who := range s.Best.Clients() {
+		var own []int
+		for i, step := range s.Best.Steps {
+			if step.Who == who {
+				own = append(own, i)
+			}
+		}
+		offer(without(s.Best, own...), own)
+	}
+	return round
+}
+
+// Failed takes those of the round that failed in the same way.
+func (s *Shrinker) Failed(candidates []script.Script) {
+	s.leaps = nil
+	if len(candidates) == 0 {
+		return
+	}
+	candidates = slices.SortedFunc(slices.Values(candidates), Simpler)
+	var all []int
+	for _, candidate := range candidates {
+		all = append(all, s.omitted[text(candidate)]...)
+		if leap := without(s.Best, all...); len(leap.Steps) < len(candidates[0].Steps) {
+			s.leaps = append(s.leaps, leap)
+		}
+	}
+	s.Best = candidates[0]
+}
+
+func without(s script.Script, places ...int) (rest script.Script) {
+	for i, step := range s.Steps {
+		if !slices.Contains(places, i) {
+			rest.Steps = append(rest.Steps, step)
+		}
+	}
+	return rest
+}
