@@ -1,10 +1,6 @@
 package search
 
-import (
-	"slices"
-
-	"lockbench/script"
-)
+import "lockbench/script"
 
 // furthest is the last message of a situation to aim at. A client that polls has no end of them.
 const furthest = 6
@@ -62,7 +58,7 @@ func (s *Search) clientScripts() (scripts []script.Script) {
 		if at.trigger == cycle {
 			trigger = steps("wait message")
 		}
-		for _, aim := range aims(s.learnt[text(at.calm())], furthest) {
+		for _, aim := range aims(s.learnt[at], furthest) {
 			if aim.Verb != script.Cancel || at.trigger != "a release" && at.trigger != "a cancel" {
 				openings = append(openings, before.then(aim).then(trigger...))
 			}
@@ -81,7 +77,7 @@ func (s *Search) clientScripts() (scripts []script.Script) {
 func aims(messages Messages, most int) (all []script.Step) {
 	for _, way := range []script.Way{script.Out, script.In} {
 		for nth := 1; nth <= min(messages[way], most); nth++ {
-			for _, fate := range slices.Clone(fates) {
+			for _, fate := range fates {
 				fate.Way, fate.Nth = way, nth
 				all = append(all, fate)
 			}

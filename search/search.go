@@ -58,8 +58,8 @@ type Search struct {
 	// longHolds says that a holder may be kept past its lease.
 	longHolds bool
 
-	// learnt has the messages of each situation, by its calm script.
-	learnt map[string]Messages
+	// learnt has the messages of each situation.
+	learnt map[situation]Messages
 	stages map[Stage][]script.Script
 	// owed has the enumerated scripts that have yet to be played, and tried all so far.
 	owed, tried map[string]bool
@@ -71,7 +71,7 @@ type Search struct {
 func New(config Config) *Search {
 	s := &Search{
 		Config: config, random: rand.New(rand.NewPCG(uint64(config.Seed), uint64(config.Shard.Index))),
-		learnt: map[string]Messages{}, stages: map[Stage][]script.Script{},
+		learnt: map[situation]Messages{}, stages: map[Stage][]script.Script{},
 		owed: map[string]bool{}, tried: map[string]bool{}, coverage: map[string]*Coverage{},
 		explorer: explorer{features: map[uint64]bool{}},
 	}
@@ -103,11 +103,10 @@ func (s *Search) plan(stage Stage, scripts []script.Script, ours func(script.Scr
 
 // isNew says whether a script may be played and has not come up before.
 func (s *Search) isNew(next script.Script) bool {
-	if s.tried[text(next)] || !s.Permits(next) {
-		return false
-	}
-	s.tried[text(next)] = true
-	return true
+	name := text(next)
+	tried := s.tried[name]
+	s.tried[name] = true
+	return !tried && s.Permits(next)
 }
 
 // Permits says whether a script is valid, and keeps to the faults that were asked for.
@@ -115,7 +114,7 @@ func (s *Search) Permits(next script.Script) bool {
 	return next.Validate() == nil && s.Allows(next) && (s.longHolds || longestHold(next) <= safeHold)
 }
 
-func (s *Search) inShard(next script.Script) bool { return s.Shard.has(text(next)) }
+func (s *Search) inShard(next script.Script) bool { return s.Shard.Of < 2 || s.Shard.has(text(next)) }
 
 func (s *Search) count(played script.Script, add func(*Coverage)) {
 	faults := s.Faults(played)
@@ -132,18 +131,17 @@ func (s *Search) count(played script.Script, add func(*Coverage)) {
 
 // Observe takes what came of a script.
 func (s *Search) Observe(played script.Script, outcome Outcome) {
-	if s.owed[text(played)] {
-		delete(s.owed, text(played))
+	name := text(played)
+	if s.owed[name] {
+		delete(s.owed, name)
 		s.count(played, func(c *Coverage) {
 			if c.Played++; outcome.Whole {
 				c.Confirmed++
 			}
 		})
 	}
-	for _, at := range situations {
-		if text(at.calm()) == text(played) {
-			s.learnt[text(played)] = outcome.since(len(steps(at.before)))
-		}
+	if at, calm := calmSituations[name]; calm {
+		s.learnt[at] = outcome.since(len(steps(at.before)))
 	}
 	s.feed(played, outcome)
 }

@@ -32,6 +32,15 @@ var situations = []situation{
 
 func (s situation) calm() script.Script { return steps(s.before).add(s.trigger).script() }
 
+// calmSituations has each situation by the text of its calm script.
+var calmSituations = func() map[string]situation {
+	byText := map[string]situation{}
+	for _, s := range situations {
+		byText[text(s.calm())] = s
+	}
+	return byText
+}()
+
 func calmScripts() (scripts []script.Script) {
 	for _, s := range situations {
 		scripts = append(scripts, s.calm())
