@@ -28,6 +28,8 @@ var stories = map[string][]string{
 	},
 	"exclusion:lease-outlasted": {
 		"10 a take 1; 20 b ask; 1020 b grant 2",
+		"10 a take 1; 20 b ask; 30-1500 b cut-client; 1520 b grant 2",
+		"10 a take 1; 20 b ask; 30-1500 b clock:client; 1020 b grant 2",
 		"10 a take 1; 20-3000 a long-hold; 0-3000 a hears; 3010 b take 2",
 		"10 a take 1; 20 b ask; 25 c ask; 40-50 c cancel; 45 c error; 1020 b grant 2",
 	},
@@ -83,7 +85,8 @@ var stories = map[string][]string{
 	},
 	"progress:failed-acquire": {
 		"10 a ask; 11-100 a drop-reply reply; 12 a error; 200 b ask",
-		"10 a ask; 11-100 a drop-reply reply; 0-6000 a hears",
+		"10 a ask; 11-100 a drop-reply reply; 50-6000 a hears",
+		"10 a ask; 400-900 a delay reply; 700-6000 a hears",
 		"10 a ask; 11-300 servers kill:leader; 12 a error; 400 b ask",
 	},
 	"progress:failed-release": {
@@ -104,6 +107,8 @@ var stories = map[string][]string{
 		"10 a take; 20 b ask; 40 a free; 41-100 b blackhole reply",
 		"10 a take; 20 b ask; 30-1500 b cut-client; 1600 a free",
 		"10 a take; 20 b ask; 30-1500 servers pause:leader; 1600 a free",
+		"10 a ask; 11-100 a blackhole request",
+		"10 a ask; 11-100 a drop-reply reply; 20-100 a hears; 30 a grant; 40 b ask; 50-100 b drop-reply; 60 a free",
 		"1-5 b drop-reply; 10 a take; 20 b ask; 40 a free",
 	},
 	"progress:client-broken": {

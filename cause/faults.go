@@ -41,43 +41,6 @@ type fault struct {
 	effect effect
 }
 
-// delay is the time for which one message was held.
-type delay struct {
-	span
-	worker int
-}
-
-// noteMessages keeps when each worker heard from a server, and returns the delays.
-func (p *play) noteMessages(events []history.Event) (delays []delay) {
-	type stream struct {
-		worker, connection int
-		reply              bool
-	}
-	held := map[stream][]int{} // places in delays, the oldest first
-	for _, e := range events {
-		switch {
-		case e.Detail == nil:
-		case e.Op == history.Traffic && e.Detail.Traffic != nil && e.Detail.Traffic.Replies > 0:
-			// The crowd's messages, and a poller's later ones, are only counted.
-			if heard := p.replies[e.Worker]; len(heard) == 0 || heard[len(heard)-1] < e.Time-e.Waited {
-				p.replies[e.Worker] = append(heard, e.Time)
-			}
-		case e.Op == history.Wire && e.Detail.Wire != nil:
-			m := e.Detail.Wire
-			s := stream{e.Worker, m.Connection, m.Reply}
-			if m.Fate == history.Held {
-				held[s], delays = append(held[s], len(delays)), append(delays, delay{span{e.Time, track.Never}, e.Worker})
-			} else if len(held[s]) > 0 {
-				delays[held[s][0]].to, held[s] = e.Time, held[s][1:]
-			}
-			if m.Reply && m.Fate == "" {
-				p.replies[e.Worker] = append(p.replies[e.Worker], e.Time)
-			}
-		}
-	}
-	return delays
-}
-
 func (p *play) noteFaults(faults []*track.Disturbance, delays []delay) {
 	for _, d := range faults {
 		f := fault{span{d.Start, d.End}, d.Fault, effects[d.Fault.Name()]}
@@ -113,7 +76,7 @@ const anyWorker = -2
 // faultsOn returns those with one of some effects that reached a worker in a span.
 func (p *play) faultsOn(worker int, of effect, during span) (faults []fault) {
 	for _, f := range p.faults {
-		spared := f.Spares(worker) || f.Target == "crowd" && !strings.HasPrefix(p.trial.Client(worker), "crowd")
+		spared := f.Spares(worker) || f.Target == "crowd" && !p.inCrowd(worker)
 		if f.effect&of != 0 && f.touches(during) && (worker == anyWorker || !spared) {
 			faults = append(faults, f)
 		}
@@ -125,20 +88,11 @@ func (p *play) hit(worker int, of effect, during span) bool {
 	return len(p.faultsOn(worker, of, during)) > 0
 }
 
+func (p *play) inCrowd(worker int) bool { return strings.HasPrefix(p.trial.Client(worker), "crowd") }
+
 func upTo(time int64) span { return span{track.LongAgo, time} }
 
 func (p *play) clockStepped(by int64) bool { return p.hit(anyWorker, stepsClock, upTo(by)) }
-
-// silence is the longest part of a span in which a worker heard from no server.
-func (p *play) silence(worker int, during span) (longest int64) {
-	last := during.from
-	for _, heard := range p.replies[worker] {
-		if during.has(heard) {
-			longest, last = max(longest, heard-last), heard
-		}
-	}
-	return max(longest, during.to-last)
-}
 
 // outOfTouch says whether faults kept a worker from its servers for so many leases of a span.
 func (p *play) outOfTouch(worker int, during span, leases float64) bool {

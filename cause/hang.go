@@ -43,12 +43,14 @@ func (p *play) explainHang(w checker.Witness) Cause {
 		return failedAcquire
 	case h.anySuspect(func(w *wait) bool { return p.hit(w.worker, kills, w.span) }):
 		return deadClient
-	case h.anySuspect(h.hitOnArrival):
+	case h.anySuspect(func(w *wait) bool { return !w.granted && h.askedTwice(w) }):
 		return repeatedAcquire
 	case h.anyStuck(func(w *wait) bool { return p.hit(w.worker, hampers, span{w.from, h.from}) }):
 		return waiterSleeps
 	case h.last != nil && p.hit(h.last.Owner, hampers, h.last.release):
 		return failedRelease
+	case h.anySuspect(h.askedTwice):
+		return repeatedAcquire
 	case h.anyStuck(func(w *wait) bool { return p.hit(w.worker, hampers, upTo(h.from)) }):
 		return waiterSleeps
 	case p.clockStepped(h.from):
@@ -99,16 +101,20 @@ func (h hang) anyStuck(matches func(*wait) bool) bool {
 	return h.anyWait(h.key, func(w *wait) bool { return w.shared(h.span) >= h.length()/2 && matches(w) })
 }
 
-// hitOnArrival says that a fault hit the requests by which a client takes its place,
-// and not its wait. What those left would not outlast a whole lease of silence.
-func (h hang) hitOnArrival(w *wait) bool {
+// askedTwice says that a fault hit the requests by which a client takes its place, and
+// that it went on by a new connection. What the first try left would not outlast a
+// whole lease of silence.
+func (h hang) askedTwice(w *wait) bool {
 	arrival := span{w.from, min(w.to, w.from+h.leases(0.125))}
 	for _, other := range h.holds {
 		if other.Key.Name == h.key && arrival.has(other.End.Time) {
 			arrival.to = other.End.Time // what comes next may be its wake-up
 		}
 	}
+	if i := slices.IndexFunc(h.replies[w.worker], w.has); i >= 0 { // however slow the machine
+		arrival.to = max(arrival.to, h.replies[w.worker][i])
+	}
 	return slices.ContainsFunc(h.faultsOn(w.worker, onLink|onServers, arrival), func(f fault) bool {
-		return f.IsAimed() || f.has(w.from)
+		return (f.IsAimed() || f.has(w.from)) && slices.ContainsFunc(h.reconnects[w.worker], span{f.from, h.to}.has)
 	}) && h.silence(w.worker, span{w.from, min(w.to, h.from)}) < h.lease
 }

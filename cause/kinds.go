@@ -117,8 +117,8 @@ var (
 	}
 	repeatedAcquire = Cause{
 		Kind: failedAcquire.Kind,
-		Why:  "A message of an acquire was lost or late, and the client left a claim behind or never went on.",
-		Fix:  "Give each request a timeout and each claim a unique name, and look for that claim before asking again.",
+		Why:  "A message of an acquire was lost or late, and asking again left the first claim behind.",
+		Fix:  "Give each claim a unique name, and look for that claim before asking again.",
 	}
 	failedRelease = Cause{
 		Kind: "failed-release",
@@ -133,8 +133,8 @@ var (
 	waiterSleeps = Cause{
 		Kind: "waiter-sleeps",
 		Why:  "A waiter slept through its turn after its connection broke or went silent, or its session ended.",
-		Fix: "Ping the connection that carries wake-ups, and after a reconnect or a new session subscribe again " +
-			"and then look at the lock.",
+		Fix: "Time out every request, ping the connection that carries wake-ups, and after a reconnect or a " +
+			"new session subscribe again and then look at the lock.",
 	}
 	clientBroken = Cause{
 		Kind: "client-broken",

@@ -2,6 +2,7 @@ package cause
 
 import (
 	"slices"
+	"strings"
 
 	"lockbench/checker"
 )
@@ -39,6 +40,8 @@ func (p *play) explainHolds(earlier, later *hold) Cause {
 		return flatTokens // or the freeze would have excused it
 	case lapsed && holderHit:
 		return o.notTold()
+	case lapsed:
+		return leaseOutlasted
 	case o.lateRelease(func(worker int) bool { return worker != earlier.Owner }):
 		return lateRelease
 	case o.lateRelease(func(worker int) bool { return worker == earlier.Owner }), o.lateCleanUp():
@@ -49,7 +52,7 @@ func (p *play) explainHolds(earlier, later *hold) Cause {
 		return o.notTold()
 	case p.clockStepped(o.before.to):
 		return expiryByClock
-	case !lapsed && o.waiterLeft():
+	case o.waiterLeft():
 		return waiterLeft
 	case holderHit:
 		return o.notTold()
@@ -108,11 +111,13 @@ func (o overlap) lateCleanUp() bool {
 	})
 }
 
-// endsIn says whether one of some faults let a client's messages go during the earlier hold.
+// endsIn says whether one of some faults let a client's requests go during the earlier hold.
 func (o overlap) endsIn(faults []fault) bool {
 	return slices.ContainsFunc(faults, func(f fault) bool {
-		return f.effect&onServers == 0 && f.length() > 0 && f.touches(o.before) && f.from < o.before.from &&
-			(f.to <= o.before.to || !f.IsAimed())
+		if f.IsAimed() && (f.to > o.before.to || strings.HasPrefix(f.Step, "reply")) {
+			return false
+		}
+		return f.effect&onServers == 0 && f.from < o.before.from && f.touches(o.before)
 	})
 }
 

@@ -19,8 +19,9 @@ type play struct {
 	holds  []*hold
 	waits  []*wait
 	faults []fault
-	// replies has the times at which each worker heard from a server.
-	replies map[int][]int64
+	// replies has the times at which each worker heard from a server, and reconnects
+	// those at which it began to use a connection or had one broken.
+	replies, reconnects map[int][]int64
 }
 
 // span is a stretch of time, with both of its ends.
@@ -61,7 +62,7 @@ type wait struct {
 }
 
 func newPlay(header history.Header, events []history.Event, report checker.Report) *play {
-	p := &play{trial: cmp.Or(header.Trial, &history.Trial{}), report: report, replies: map[int][]int64{}}
+	p := &play{trial: cmp.Or(header.Trial, &history.Trial{}), report: report}
 	p.lease = p.trial.LeaseNS
 	m, _ := model.Parse(report.Model) // the checker has accepted it
 	t := track.New(header, track.Rules{Nests: m.Nests, HasModes: m.HasModes})

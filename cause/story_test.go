@@ -54,7 +54,7 @@ var calls = map[string][]history.Event{
 // tell judges a story with a lease of a second. Its parts, in any order, are
 //
 //	TIME CLIENT CALL [TOKEN|KEY]
-//	FROM-TO CLIENT hears                a reply every 100 ms
+//	FROM-TO CLIENT hears                a reply every 100 ms, on a new connection
 //	FROM-TO CLIENT|servers FAULT [request|reply]
 //
 // with times in milliseconds. It ends at 6000.
@@ -103,7 +103,7 @@ func eventsOf(id int, words []string) (events []history.Event) {
 	case events != nil:
 	case verb == "hears":
 		for at := from; at <= to; at += 100 {
-			wire(at, history.Message{Reply: true})
+			wire(at, history.Message{Reply: true, Connection: id})
 		}
 	default:
 		f := &history.FaultDetail{ID: id, Target: words[1]}
