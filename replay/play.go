@@ -29,7 +29,7 @@ func (r *Replay) playOn(ctx context.Context, lock int, dir string, scripts []res
 	r.report(lock+1, name, "starting")
 	l, err := lanes.Open(ctx, r.layouts[lock], filepath.Join(dir, name), lanes.Options{Most: r.Lanes, Scripts: round})
 	if err != nil {
-		return nil, unlessStopped(ctx, err)
+		return nil, UnlessStopped(ctx, err)
 	}
 
 	playing, stop := context.WithCancel(ctx)
@@ -47,15 +47,15 @@ func (r *Replay) playOn(ctx context.Context, lock int, dir string, scripts []res
 			stop()
 		}
 	})
-	err = errors.Join(unlessStopped(playing, err), saveErr, l.Close())
+	err = errors.Join(UnlessStopped(playing, err), saveErr, l.Close())
 	if so.made == 0 {
-		return nil, cmp.Or(err, unlessStopped(ctx, errors.New("no play came to a verdict")))
+		return nil, cmp.Or(err, UnlessStopped(ctx, errors.New("no play came to a verdict")))
 	}
 	return new(plays.Trial()), err
 }
 
-// unlessStopped drops the error of something that was told to stop.
-func unlessStopped(ctx context.Context, err error) error {
+// UnlessStopped drops the error of something that was told to stop.
+func UnlessStopped(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return nil
 	}

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 
-	"lockbench/checker"
 	"lockbench/lanes"
 	"lockbench/nemesis"
 	"lockbench/results"
@@ -60,45 +59,43 @@ type Replay struct {
 // Prepare loads the scripts, and refuses any that cannot be played on every lock.
 func Prepare(ctx context.Context, request Request, subjects []rig.Subject) (_ *Replay, err error) {
 	r := &Replay{Request: request, subjects: subjects}
-	limitsErr := errors.Join(within("times", r.Times, 1, MaxTimes), within("lanes", r.Lanes, 0, MaxLanes))
+	limitsErr := errors.Join(
+		scenario.Within("times", r.Times, 1, MaxTimes), scenario.Within("lanes", r.Lanes, 0, MaxLanes))
 	if err := errors.Join(r.Scenario.Normalize(), limitsErr); err != nil {
 		return nil, err
 	}
 	if err := r.load(); err != nil {
 		return nil, err
 	}
-	building := func(image string) { r.report(0, image, "building the image, once; this takes a minute") }
+	building := func(image string) { r.report(0, image, rig.Building) }
 	if r.layouts, err = rig.LayOut(ctx, &r.Scenario, subjects, building); err != nil {
 		return nil, err
 	}
 	for i, layout := range r.layouts {
-		err := r.refusals(" on "+subjects[i].Name, func(s script.Script) error { return lanes.Check(layout, s) })
-		if err != nil {
+		check := func(s script.Script) error { return lanes.Check(layout, s) }
+		if err := Refusals(r.files, " on "+subjects[i].Name, check); err != nil {
 			return nil, err
 		}
 	}
 	return r, nil
 }
 
-func within(flag string, value, least, most int) error {
-	if value < least || value > most {
-		return fmt.Errorf("--%s is %d; it must be from %d to %d", flag, value, least, most)
-	}
-	return nil
-}
-
-func (r *Replay) load() (err error) {
-	if r.files, err = script.Load(r.Paths...); err != nil {
-		return err
-	}
-	// A script may have been named by itself and by its folder.
+// Load is script.Load, but has a script once that was named by itself and by its folder.
+func Load(paths ...string) ([]script.File, error) {
+	files, err := script.Load(paths...)
 	seen := map[string]bool{}
-	r.files = slices.DeleteFunc(r.files, func(file script.File) bool {
+	return slices.DeleteFunc(files, func(file script.File) bool {
 		path := filepath.Clean(file.Path)
 		again := seen[path]
 		seen[path] = true
 		return again
-	})
+	}), err
+}
+
+func (r *Replay) load() (err error) {
+	if r.files, err = Load(r.Paths...); err != nil {
+		return err
+	}
 	switch scripts := len(r.files) * len(r.subjects); {
 	case scripts == 0:
 		return errors.New("a replay needs a script and a lock")
@@ -110,14 +107,14 @@ func (r *Replay) load() (err error) {
 		return nil
 	}
 	faults, _ := nemesis.Parse(r.Scenario.Nemesis) // Normalize has checked them
-	return r.refusals("", faults.Permits)
+	return Refusals(r.files, "", faults.Permits)
 }
 
-// refusals has a line for each of the first few scripts that a check refuses.
-func (r *Replay) refusals(where string, check func(script.Script) error) error {
+// Refusals has a line for each of the first few scripts that a check refuses.
+func Refusals(files []script.File, where string, check func(script.Script) error) error {
 	const most = 10
 	var errs []error
-	for _, file := range r.files {
+	for _, file := range files {
 		if err := check(file.Script); err != nil {
 			errs = append(errs, fmt.Errorf("%s%s: %w", file.Path, where, err))
 		}
@@ -128,8 +125,8 @@ func (r *Replay) refusals(where string, check func(script.Script) error) error {
 	return errors.Join(errs...)
 }
 
-// Command is the command line that makes the replay again.
-func (r *Replay) Command() string {
+// Command is the command line that makes the replay. It has no seed, since a script leaves nothing to chance.
+func (r Request) Command() string {
 	words := []string{"bench", "replay"}
 	for _, path := range r.Paths {
 		if len(path) > 0 && path[0] == '-' {
@@ -143,7 +140,7 @@ func (r *Replay) Command() string {
 	if r.Lanes != 0 {
 		words = append(words, "--lanes", strconv.Itoa(r.Lanes))
 	}
-	return r.Scenario.WithFlags(words...)
+	return r.Scenario.WithFlagsBut("seed", words...)
 }
 
 func (r *Replay) report(lock int, name, stage string) {
@@ -156,33 +153,16 @@ func (r *Replay) report(lock int, name, stage string) {
 // It returns the summary also with an error, which says why the replay could not be
 // finished. To be interrupted is no error, but then the summary is no pass.
 func (r *Replay) Run(ctx context.Context, dir string) (*results.Summary, error) {
-	summary := &results.Summary{Version: results.Version, Command: r.Command()}
 	scripts, err := r.copyScripts(dir)
 	if err != nil {
-		summary.Error = err.Error()
-		return summary, err
+		return &results.Summary{Command: r.Command(), Error: err.Error()}, err
 	}
-	for i, subject := range r.subjects {
-		trial, err := r.playOn(ctx, i, dir, scripts)
-		if trial != nil {
-			summary.Add(*trial)
-		}
-		done := i == len(r.subjects)-1 || r.Scenario.FailFast && summary.Verdict == checker.Fail
-		switch {
-		case err != nil:
-			err = errors.New(r.Scenario.Secrets().Blank(fmt.Sprintf("%s: %v", subject.Name, err)))
-			summary.Error = err.Error()
-		case ctx.Err() != nil:
-			summary.Error = context.Cause(ctx).Error()
-		case !done:
-			// If the harness is killed, what it has saved must not read as a pass.
-			summary.Error = fmt.Sprintf("it ended after %d of %d locks", i+1, len(r.subjects))
-		default:
-			summary.Error = ""
-		}
-		if err = errors.Join(err, summary.Save(dir)); err != nil || done || ctx.Err() != nil {
-			return summary, err
-		}
+	series := results.Series{
+		Dir: dir, Command: r.Command(), Noun: "locks",
+		FailFast: r.Scenario.FailFast, Whole: true, Blank: r.Scenario.Secrets().Blank,
 	}
-	return summary, nil
+	for _, subject := range r.subjects {
+		series.Names = append(series.Names, subject.Name)
+	}
+	return series.Run(ctx, func(i int) (*results.Trial, error) { return r.playOn(ctx, i, dir, scripts) })
 }

@@ -94,6 +94,10 @@ func findTrials(dir string) ([]source, *Summary, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w; to do without the summary, name a trial's folder", err)
 	}
+	if earlier.IsSearch() {
+		return nil, nil, fmt.Errorf("%s is from bench verify, which keeps only the plays of findings and doubts: name one of %s",
+			dir, filepath.Join(dir, "*", "*.jsonl.zst"))
+	}
 	if earlier.IsReplay() {
 		return nil, nil, fmt.Errorf("%s is the folder of a replay, which keeps only some of its plays: name one of %s",
 			dir, filepath.Join(dir, earlier.Trials[0].Dir, "*.jsonl.zst"))

@@ -63,15 +63,20 @@ func (s *Summary) Sentence() string {
 		return strings.TrimSpace(s.passSentence() + " " + s.Shortfall())
 	case s.Verdict == checker.Fail:
 		reason = s.blame(checker.Fail, func(t *Trial) string {
-			return strings.TrimSpace(t.Name() + " violated " + words.List(t.Checked(checker.Fail)) + t.failedPlays())
+			violated := words.List(t.Checked(checker.Fail)) + t.failedPlays() + t.failedFindings()
+			return strings.TrimSpace(t.Name() + " violated " + violated)
 		}) + "."
 	case len(s.Trials) == 0:
 		reason = "no trial ran to its end."
 	default:
-		reason = "no violation was found."
-		if doubted := s.blame(checker.Inconclusive, (*Trial).Name); doubted != "" {
-			reason = "no violation was found, but " + doubted + " did not earn a pass."
+		reason = "no violation was found"
+		if slices.ContainsFunc(s.Searches(), func(t *Trial) bool { return len(t.Failures) > 0 }) {
+			reason = "no finding fails the run"
 		}
+		if doubted := s.blame(checker.Inconclusive, (*Trial).Name); doubted != "" {
+			reason += ", but " + doubted + " did not earn a pass"
+		}
+		reason += "."
 	}
 	if s.Error != "" {
 		reason += " The run did not finish: " + words.Sentence(s.Error)
@@ -98,7 +103,9 @@ func (s *Summary) blame(verdict checker.Verdict, describe func(*Trial) string) s
 func (s *Summary) passSentence() string {
 	held, confirmed := s.Trials[0].Checked(checker.Pass), 0
 	for _, t := range s.all() {
-		held = slices.DeleteFunc(held, func(name string) bool { return t.Checks[name].Verdict != checker.Pass })
+		held = slices.DeleteFunc(held, func(name string) bool {
+			return t.Checks[name].Verdict != checker.Pass || t.accepts(name)
+		})
 		for _, c := range t.Coverage {
 			confirmed += c.Confirmed
 		}
@@ -106,6 +113,11 @@ func (s *Summary) passSentence() string {
 	claim := "no check that gates failed"
 	if len(held) > 0 {
 		claim = words.List(held) + " held"
+	} else if s.IsSearch() {
+		claim = "nothing new was found"
+	}
+	if s.IsSearch() {
+		return claim + s.scriptsSearched()
 	}
 	if s.IsReplay() {
 		return claim + s.playsMade()

@@ -43,9 +43,11 @@ type Failure struct {
 	Failed  int    `json:"failed"`
 	Replays int    `json:"replays"`
 	Gates   bool   `json:"gates"`
+	// Diagnosis is nil in a replay.
+	*Diagnosis
 }
 
-// IsReplay says whether the trials played scripts, and so have no figures.
+// IsReplay says whether the trials played given scripts.
 func (s *Summary) IsReplay() bool { return slices.ContainsFunc(s.all(), (*Trial).IsReplay) }
 
 // IsReplay says whether the trial stands for all the plays of one lock.

@@ -71,22 +71,27 @@ func (p *Plays) Add(script int, header history.Header, events []history.Event, r
 	}
 	p.merge(script, report)
 
-	report.Visualization = nil
-	play := &Play{Report: report}
-	shows := p.shows(script, play)
+	shows := p.shows(script, &Play{Report: report})
 	if !shows && !p.keeps(report.Verdict) {
 		return nil
 	}
-	stem := strings.TrimSuffix(path.Base(played.Script), path.Ext(played.Script))
-	stem = path.Join(t.Dir, fmt.Sprintf("%s.%d.%s", stem, played.Plays(), report.Verdict))
-	play.History, play.Diagram = stem+".jsonl.zst", diagram.Draw(header, events, report)
+	name := fmt.Sprintf("%s.%d.%s", stem(played.Script), played.Plays(), report.Verdict)
+	play, err := SavePlay(p.dir, path.Join(t.Dir, name), header, events, report)
 	if shows {
 		played.Shown = play
 	}
-	if err := history.Save(filepath.Join(p.dir, play.History), header, events); err != nil {
-		return err
+	return err
+}
+
+// SavePlay writes a play's history and diagram within the run's folder dir, under a name that it
+// adds their extensions to. It returns the play also with an error.
+func SavePlay(dir, name string, header history.Header, events []history.Event, report checker.Report) (*Play, error) {
+	report.Visualization = nil
+	play := &Play{Report: report, History: name + ".jsonl.zst", Diagram: diagram.Draw(header, events, report)}
+	if err := history.Save(filepath.Join(dir, play.History), header, events); err != nil {
+		return play, err
 	}
-	return os.WriteFile(filepath.Join(p.dir, stem+".txt"), []byte(strings.Join(play.Diagram, "\n")+"\n"), 0o644)
+	return play, os.WriteFile(filepath.Join(dir, name+".txt"), []byte(strings.Join(play.Diagram, "\n")+"\n"), 0o644)
 }
 
 // shows says whether a play is to stand for its script, and takes away one that tells less.
@@ -142,21 +147,27 @@ func (p *Plays) merge(script int, report checker.Report) {
 		}
 	}
 	for name, check := range report.Checks {
-		merged := t.Checks[name]
-		if slices.Index(severity, check.Verdict) > slices.Index(severity, merged.Verdict) {
-			merged = checker.Result{Verdict: check.Verdict, Gates: check.Gates, Reason: check.Reason}
-		}
+		t.Checks[name] = mergeCheck(t.Checks[name], check)
 		if check.Verdict == checker.Fail {
 			if p.scripts[script].failures == nil {
 				p.scripts[script].failures = map[string]int{}
 			}
 			p.scripts[script].failures[name]++
-			merged.Violations += check.Violations
-			room := mostWitnesses - len(merged.Witnesses)
-			merged.Witnesses = append(merged.Witnesses, check.Witnesses[:min(room, len(check.Witnesses))]...)
 		}
-		t.Checks[name] = merged
 	}
+}
+
+// mergeCheck adds what a check said of one more play.
+func mergeCheck(merged, check checker.Result) checker.Result {
+	if slices.Index(severity, check.Verdict) > slices.Index(severity, merged.Verdict) {
+		merged = checker.Result{Verdict: check.Verdict, Gates: check.Gates, Reason: check.Reason}
+	}
+	if check.Verdict == checker.Fail {
+		merged.Violations += check.Violations
+		room := mostWitnesses - len(merged.Witnesses)
+		merged.Witnesses = append(merged.Witnesses, check.Witnesses[:min(room, len(check.Witnesses))]...)
+	}
+	return merged
 }
 
 // Trial sums up the plays. Call it once, last.

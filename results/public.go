@@ -28,13 +28,14 @@ func (s *Summary) Public() *Summary {
 	public.Error, public.Trials = hide(s.Error), slices.Clone(s.Trials)
 	for i := range public.Trials {
 		public.Trials[i].rewrite(hide)
+		public.Trials[i].rewriteSearch(hide, func(command string) string { return publicCommand(command, &arguments) })
 	}
 	return &public
 }
 
 func publicCommand(command string, arguments *words.Arguments) string {
 	elsewhere := " # scenario.yaml has the whole commands"
-	if strings.HasPrefix(command, "bench replay ") {
+	if strings.HasPrefix(command, "bench replay ") || strings.HasPrefix(command, "bench verify ") {
 		elsewhere = " # " + SummaryFile + " has the whole commands"
 	}
 	if test, rest, found := strings.Cut(command, " -args "); found && isGoTest(command) {
@@ -69,12 +70,35 @@ func (t *Trial) rewrite(change func(string) string) {
 		t.Faults[i].Error = change(t.Faults[i].Error)
 	}
 	for i, p := range t.Played {
-		if p.Shown != nil {
-			t.Played[i].Shown = &Play{
-				rewriteReport(p.Shown.Report, change), p.Shown.History, rewriteEach(p.Shown.Diagram, change),
-			}
-		}
+		t.Played[i].Shown = p.Shown.rewritten(change)
 	}
+}
+
+// rewriteSearch does the same for the findings and doubts of a search, and changes their commands.
+func (t *Trial) rewriteSearch(change, changeCommand func(string) string) {
+	if !t.IsSearch() {
+		return
+	}
+	rewritten := func(e Evidence) Evidence {
+		return Evidence{e.Lines, changeCommand(e.Command), e.Shown.rewritten(change)}
+	}
+	t.Failures, t.Search = slices.Clone(t.Failures), new(*t.Search)
+	for i, f := range t.Failures {
+		d := f.diagnosis()
+		d.Cause, d.Fix, d.Evidence = change(d.Cause), change(d.Fix), rewritten(d.Evidence)
+		t.Failures[i].Diagnosis = &d
+	}
+	t.Search.Doubts = slices.Clone(t.Search.Doubts)
+	for i, d := range t.Search.Doubts {
+		t.Search.Doubts[i] = Doubt{change(d.Text), d.Script, rewritten(d.Evidence)}
+	}
+}
+
+func (p *Play) rewritten(change func(string) string) *Play {
+	if p == nil {
+		return nil
+	}
+	return &Play{rewriteReport(p.Report, change), p.History, rewriteEach(p.Diagram, change)}
 }
 
 func rewriteReport(r checker.Report, change func(string) string) checker.Report {

@@ -20,8 +20,11 @@ func (s *Summary) columns() []Metric {
 // no column that would be empty.
 func (s *Summary) Table() words.Grid { return s.table(true) }
 
-// Tables is the Table of a run that has trials, or the counts of a replay.
+// Tables is the Table of a run that has trials, or the counts of a replay. A search has none.
 func (s *Summary) Tables() []words.Grid {
+	if s.IsSearch() {
+		return nil
+	}
 	if len(s.Trials) == 0 || s.IsReplay() {
 		return s.playsTables()
 	}
@@ -60,6 +63,9 @@ func (r Row) cell(m Metric, spread bool) string {
 
 // Legend explains the columns of the table.
 func (s *Summary) Legend() string {
+	if s.IsSearch() {
+		return "Counts are of enumerated scripts. One is confirmed if each of its steps happened."
+	}
 	if s.IsReplay() {
 		return "Counts are of plays. An inconclusive one showed no violation, but did not earn a pass."
 	}

@@ -21,9 +21,12 @@ type Style struct {
 func WriteText(w io.Writer, s *Summary, style Style) error {
 	s.settle()
 	page := &words.Page{Color: style.Color, Width: style.Width}
-	if s.IsReplay() {
+	switch {
+	case s.IsSearch():
+		writeSearch(page, s)
+	case s.IsReplay():
 		writeReplay(page, s)
-	} else {
+	default:
 		writeRun(page, s)
 	}
 	page.Gap()
@@ -123,7 +126,7 @@ func (r Row) alike(one *Trial) string {
 // Title names a trial exactly: its lock, its workers, its seed and its folder.
 func (t *Trial) Title() string {
 	title := t.Name()
-	if t.IsReplay() {
+	if t.Scripted() {
 		return title
 	}
 	if t.Repeat > 0 {

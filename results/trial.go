@@ -22,11 +22,15 @@ type Trial struct {
 
 	checker.Report
 
-	// A replay has one trial for all the plays of a lock, whose Report merges
+	// A replay or a search has one trial for all the plays of a lock, whose Report merges
 	// theirs. Scripts counts the plays. It has none of the figures.
 	Scripts  int       `json:"scripts,omitempty"`
 	Failures []Failure `json:"findings,omitzero"`
 	Played   []Played  `json:"played,omitempty"`
+	// Only a search has these. The margin is from a holder's loss notice to the next grant.
+	SearchNS      int64   `json:"search_ns,omitempty"`
+	LeastMarginNS *int64  `json:"least_margin_ns,omitempty"`
+	Search        *Search `json:"search,omitempty"`
 
 	// Figures cover the whole measured window. Calm and UnderFaults split it,
 	// and are nil if nothing disturbed it.
@@ -102,18 +106,19 @@ type Attempts struct {
 }
 
 // MarshalJSON leaves out the throughput of a trial in which no time passed. A
-// throughput of 0 over some time is a finding, and stays. A replay has no counts either.
+// throughput of 0 over some time is a finding, and stays. Scripts have no counts either.
 func (t Trial) MarshalJSON() ([]byte, error) {
 	type plain Trial
-	if t.IsReplay() {
+	if t.Scripted() {
 		return json.Marshal(struct {
 			plain
+			Scripts      int      `json:"scripts"`
 			MeasuredNS   int64    `json:"measured_ns,omitzero"`
 			Acquisitions int64    `json:"acquisitions,omitzero"`
 			Throughput   float64  `json:"throughput,omitzero"`
 			Attempts     Attempts `json:"attempts,omitzero"`
 			Faults       []Fault  `json:"faults,omitzero"`
-		}{plain: plain(t)})
+		}{plain: plain(t), Scripts: t.Scripts})
 	}
 	if t.MeasuredNS > 0 || t.Throughput > 0 {
 		return json.Marshal(plain(t))
@@ -134,7 +139,7 @@ func (t *Trial) Lock() string {
 
 // Name says which lock ran with how many workers. Repeats share it.
 func (t *Trial) Name() string {
-	if t.IsReplay() {
+	if t.Scripted() {
 		return t.Lock()
 	}
 	return t.Lock() + " with " + words.Plural(t.Workers, "worker")

@@ -35,6 +35,9 @@ func notTried(trials []*Trial) (lines []string) {
 		why = " No fault was asked for; --nemesis all tries those that can apply."
 	}
 	say("Not tried", inEvery(trials, func(t *Trial) []string { return t.Untried }), why)
+	if trials[0].IsSearch() { // its table has the rest
+		return lines
+	}
 
 	faults := faultsOf(trials)
 	say("Asked for but never applied", slices.DeleteFunc(slices.Clone(asked), func(name string) bool {

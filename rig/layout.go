@@ -44,6 +44,9 @@ type Layout struct {
 	servers *scenario.Servers // nil without --connect
 }
 
+// Building is what a user is told while an image is built.
+const Building = "building the image, once; this takes a minute"
+
 // LayOut is Sketch and then ChooseRuntime.
 func LayOut(ctx context.Context, s *scenario.Scenario, subjects []Subject, onBuild func(image string)) ([]Layout, error) {
 	layouts, err := Sketch(s, subjects)

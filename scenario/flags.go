@@ -102,11 +102,14 @@ func values(flag *pflag.Flag) []string {
 func (s Scenario) Command() string { return s.WithFlags("bench", "run") }
 
 // WithFlags is a command line of these words, and then the flags that give the scenario.
-func (s Scenario) WithFlags(words ...string) string {
+func (s Scenario) WithFlags(words ...string) string { return s.WithFlagsBut("", words...) }
+
+// WithFlagsBut is WithFlags without one of the flags.
+func (s Scenario) WithFlagsBut(flag string, words ...string) string {
 	for _, setting := range s.settings() {
 		name := "--" + setting.Name
 		switch {
-		case setting.isDefault:
+		case setting.isDefault, setting.Name == flag:
 		case setting.Value.Type() == "bool":
 			words = append(words, name)
 		case setting.Value.Type() == "stringArray":

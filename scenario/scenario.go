@@ -96,6 +96,14 @@ func Default() Scenario {
 	}
 }
 
+// WithoutLoad has the defaults in the place of all that only a trial's workers heed.
+func (s Scenario) WithoutLoad() Scenario {
+	d := Default()
+	s.Workers, s.Keys, s.KeyChoice, s.Hold, s.Think = d.Workers, d.Keys, d.KeyChoice, d.Hold, d.Think
+	s.Rate, s.Timeout, s.Warmup, s.Repeat = d.Rate, d.Timeout, d.Warmup, d.Repeat
+	return s
+}
+
 // Normalize folds the letter case of names, then checks every value.
 func (s *Scenario) Normalize() error {
 	for _, name := range []*string{&s.Backend, &s.KeyChoice, &s.Runtime} {
@@ -113,19 +121,19 @@ func (s *Scenario) Normalize() error {
 	_, variantsErr := s.VariantDrivers()
 	problems := []error{
 		faultsErr, gatesErr, serversErr, variantsErr, s.checkCommands(),
-		within("keys", s.Keys, 1, MaxKeys),
-		within("repeat", s.Repeat, 1, MaxTrials),
-		within("nodes", s.Nodes, 0, 9),
-		within("lease", s.Lease, MinLease, time.Hour),
-		within("duration", s.Duration, 0, MaxTime),
+		Within("keys", s.Keys, 1, MaxKeys),
+		Within("repeat", s.Repeat, 1, MaxTrials),
+		Within("nodes", s.Nodes, 0, 9),
+		Within("lease", s.Lease, MinLease, time.Hour),
+		Within("duration", s.Duration, 0, MaxTime),
 		unless(s.Warmup >= AutoWarmup && s.Warmup <= MaxTime, fmt.Sprintf("--warmup is %v; it must be from 0s to %v", s.Warmup, MaxTime)),
-		within("timeout", s.Timeout, 0, MaxTime),
-		within("hold", max(s.Hold.Min, s.Hold.Max), 0, time.Hour),
-		within("think", max(s.Think.Min, s.Think.Max), 0, time.Hour),
-		within("latency", s.Latency, 0, s.Lease),
+		Within("timeout", s.Timeout, 0, MaxTime),
+		Within("hold", max(s.Hold.Min, s.Hold.Max), 0, time.Hour),
+		Within("think", max(s.Think.Min, s.Think.Max), 0, time.Hour),
+		Within("latency", s.Latency, 0, s.Lease),
 		unless(s.Timeout == 0 || s.Timeout > 2*s.Latency,
 			fmt.Sprintf("--timeout %v leaves no acquire the time for one round trip with --latency %v each way", s.Timeout, s.Latency)),
-		within("server-latency", s.ServerLatency, 0, MaxServerLatency),
+		Within("server-latency", s.ServerLatency, 0, MaxServerLatency),
 		unless(s.ServerLatency == 0 || len(s.Connect) == 0,
 			"--server-latency cannot apply with --connect: the links between your own servers are never touched"),
 		unless(s.Rate == 0 || s.Rate >= 0.001 && !math.IsInf(s.Rate, 1), "--rate is a number of requests a second, from 0.001 up"),
@@ -140,7 +148,7 @@ func (s *Scenario) Normalize() error {
 		distinct("recipe", s.Recipes),
 	}
 	for _, workers := range s.Workers {
-		problems = append(problems, within("workers", workers, 1, MaxWorkers))
+		problems = append(problems, Within("workers", workers, 1, MaxWorkers))
 	}
 	return errors.Join(problems...)
 }
@@ -165,7 +173,8 @@ func (s *Scenario) VariantDrivers() ([]Variant, error) {
 
 func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
-func within[N int | time.Duration](flag string, value, least, most N) error {
+// Within refuses the value of a flag if it is out of range.
+func Within[N int | time.Duration](flag string, value, least, most N) error {
 	return unless(least <= value && value <= most, fmt.Sprintf("--%s is %v; it must be from %v to %v", flag, value, least, most))
 }
 

@@ -4,13 +4,11 @@ package trial
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"lockbench/checker"
 	"lockbench/nemesis"
 	"lockbench/results"
 	"lockbench/rig"
@@ -104,7 +102,7 @@ func (s *Series) draftPlans() (err error) {
 }
 
 func (s *Series) building(image string) {
-	s.report(Progress{Name: image, Stage: "building the image, once; this takes a minute"})
+	s.report(Progress{Name: image, Stage: rig.Building})
 }
 
 func (s *Series) report(p Progress) {
@@ -118,27 +116,15 @@ func (s *Series) report(p Progress) {
 // the series could not be finished. A trial that is interrupted is judged as far
 // as it got, and ends the series.
 func (s *Series) Run(ctx context.Context, dir string) (*results.Summary, error) {
-	summary := &results.Summary{Version: results.Version, Command: s.Command}
-	for i, t := range s.trials {
-		t.number, t.dir = i+1, filepath.Join(dir, t.name())
-		result, err := t.run(ctx)
-		if result != nil {
-			summary.Add(*result)
-		}
-		done := i == len(s.trials)-1 || s.Scenario.FailFast && summary.Verdict == checker.Fail
-		switch {
-		case err != nil:
-			err = errors.New(t.layout.Secrets.Blank(fmt.Sprintf("%s: %v", t.name(), err)))
-			summary.Error = err.Error()
-		case !done:
-			// If the harness is killed, what it has saved must not read as a pass.
-			summary.Error = fmt.Sprintf("the run ended after %d of %d trials", i+1, len(s.trials))
-		default:
-			summary.Error = ""
-		}
-		if err = errors.Join(err, summary.Save(dir)); err != nil || done || ctx.Err() != nil {
-			return summary, err
-		}
+	series := results.Series{
+		Dir: dir, Command: s.Command, Noun: "trials", FailFast: s.Scenario.FailFast, Blank: s.Scenario.Secrets().Blank,
 	}
-	return summary, nil
+	for _, t := range s.trials {
+		series.Names = append(series.Names, t.name())
+	}
+	return series.Run(ctx, func(i int) (*results.Trial, error) {
+		t := s.trials[i]
+		t.number, t.dir = i+1, filepath.Join(dir, t.name())
+		return t.run(ctx)
+	})
 }

@@ -65,8 +65,12 @@ func Files(paths []string, threshold float64) (*Comparison, error) {
 		if err != nil {
 			return nil, err
 		}
+		const unmeasured = "%s is from bench %s, which measures nothing: compare what bench run writes"
+		if summary.IsSearch() {
+			return nil, fmt.Errorf(unmeasured, path, "verify")
+		}
 		if summary.IsReplay() {
-			return nil, fmt.Errorf("%s is from bench replay, which measures nothing: compare what bench run writes", path)
+			return nil, fmt.Errorf(unmeasured, path, "replay")
 		}
 		sides = append(sides, Side{path, summary.Public()}) // a comparison is for others to read
 	}

@@ -37,11 +37,12 @@ type page struct {
 	Headline, Tone, Reason string
 	Findings               []findings
 	Scripts                []script
+	Diagnoses              []diagnosis
 	Plots                  []*chart
 	Bars                   []*lanes
 	Sections               []section
-	// Undrawn counts the trials that have no section.
-	Undrawn int
+	// Undrawn counts the trials that have no section, and Untold the cases that have no diagnosis.
+	Undrawn, Untold int
 }
 
 // findings are those of one trial.
@@ -83,16 +84,18 @@ func writeHTML(w io.Writer, dir string, s *results.Summary) error {
 	rows := s.Rows()
 	p.Plots, p.Bars = overview(rows)
 	p.Scripts = scriptsOf(dir, s)
+	cases, more := worstCases(s)
+	p.Diagnoses, p.Untold = diagnosesOf(dir, cases), more
 
 	var names []string
 	var curves [][]results.Percentile
 	for i, pick := range mostTelling(rows) {
 		t := pick.trial
-		if list := findingsOf(t.Findings(), t.Faults); len(list) > 0 && !t.IsReplay() {
+		if list := findingsOf(t.Findings(), t.Faults); len(list) > 0 && !t.Scripted() {
 			p.Findings = append(p.Findings, findings{t.Title(), pick.first, list})
 		}
 		section := section{Trial: t, Open: pick.first && i < mostOpen, Timings: timingsOf(t), Applied: faultsOf(t), Facts: factsOf(t), Files: filesOf(dir, t)}
-		if t.IsReplay() {
+		if t.Scripted() {
 			section.Open = false
 		} else if data, err := results.LoadCharts(dir, t); err != nil {
 			section.Missing = "There are no charts, since this trial's " + results.ChartsFile + " could not be read."

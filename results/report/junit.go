@@ -32,6 +32,7 @@ type junitCase struct {
 	Failure *junitOutcome `xml:"failure"`
 	Error   *junitOutcome `xml:"error"`
 	Skipped *junitOutcome `xml:"skipped"`
+	Output  string        `xml:"system-out,omitempty"`
 }
 
 type junitOutcome struct {
@@ -53,7 +54,7 @@ func (s *junitSuite) add(c junitCase, verdict checker.Verdict, outcome func() *j
 	s.Cases = append(s.Cases, c)
 }
 
-// writeJUnit has a case for each trial or script, and one for a run that did not finish.
+// writeJUnit has a case for each trial, script or finding, and one for a run that did not finish.
 // Names hold no seed, so that CI can follow a case from run to run.
 func writeJUnit(w io.Writer, s *results.Summary) error {
 	s = s.Public()
@@ -65,10 +66,13 @@ func writeJUnit(w io.Writer, s *results.Summary) error {
 				c := junitCase{Class: class, Name: words.Printable(p.Name)}
 				suite.add(c, p.Verdict(), func() *junitOutcome { return outcomeOfScript(s, t, &p) })
 			}
-			if !t.IsReplay() {
+			if t.IsSearch() {
+				suite.addSearch(s, t, class)
+			}
+			if !t.Scripted() {
 				c := junitCase{
 					Class: class, Name: fmt.Sprintf("%s, repeat %d", words.Plural(t.Workers, "worker"), i+1),
-					Seconds: fmt.Sprintf("%.3f", float64(t.WarmupNS+t.MeasuredNS)/1e9),
+					Seconds: seconds(t.WarmupNS + t.MeasuredNS),
 				}
 				suite.add(c, t.Verdict, func() *junitOutcome { return outcomeOf(s, t) })
 			}
@@ -86,6 +90,8 @@ func writeJUnit(w io.Writer, s *results.Summary) error {
 	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, content)
 	return err
 }
+
+func seconds(ns int64) string { return fmt.Sprintf("%.3f", float64(ns)/1e9) }
 
 func outcomeOf(s *results.Summary, t *results.Trial) *junitOutcome {
 	var reasons []string

@@ -15,7 +15,7 @@ func WriteMarkdown(w io.Writer, s *results.Summary) error {
 	reason := s.Sentence()
 	doc.Verdict("lockbench", string(s.Verdict), reason)
 	for _, r := range s.Rows() {
-		if t := r.Telling(); t != nil && !t.IsReplay() {
+		if t := r.Telling(); t != nil && !t.Scripted() {
 			doc.Paragraph(t.Title() + ":")
 			doc.Code(findingLines(s, t.Findings(), 1)...)
 		}
@@ -24,6 +24,7 @@ func WriteMarkdown(w io.Writer, s *results.Summary) error {
 		doc.Paragraph(a.Title + ": " + a.Count + ".")
 		doc.Code(playLines(s, a.Shown)...)
 	}
+	writeCases(&doc, s)
 	for _, table := range s.Tables() {
 		doc.Grid(table)
 	}

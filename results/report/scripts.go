@@ -29,17 +29,20 @@ func worstAccounts(s *results.Summary) []results.Account {
 
 func scriptsOf(dir string, s *results.Summary) (scripts []script) {
 	for i, a := range worstAccounts(s) {
-		shown := script{
-			Account: a, Open: i < mostOpen,
+		scripts = append(scripts, script{
+			Account: a, Open: i < mostOpen, Lines: diagramOf(a.Shown),
 			List: findingsOf(a.Shown.Findings(), nil), Files: links(dir, a.Script, a.Shown.History),
-		}
-		for _, line := range a.Shown.Diagram {
-			text, _, _ := strings.Cut(line, words.Violation)
-			shown.Lines = append(shown.Lines, diagramLine{text, line[len(text):]})
-		}
-		scripts = append(scripts, shown)
+		})
 	}
 	return scripts
+}
+
+func diagramOf(p *results.Play) (lines []diagramLine) {
+	for _, line := range p.Diagram {
+		text, _, _ := strings.Cut(line, words.Violation)
+		lines = append(lines, diagramLine{text, line[len(text):]})
+	}
+	return lines
 }
 
 // playLines gives a play's diagram, and then its findings.

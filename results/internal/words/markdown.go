@@ -38,6 +38,9 @@ func (m *Markdown) Verdict(title, verdict, reason string) {
 	m.Paragraph(Capital(reason))
 }
 
+// Heading adds one below that of the verdict.
+func (m *Markdown) Heading(text string) { m.WriteString("#### " + Escape(text) + "\n\n") }
+
 // Paragraph adds a paragraph.
 func (m *Markdown) Paragraph(text string) { m.WriteString(m.prose(text) + "\n\n") }
 
