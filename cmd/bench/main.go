@@ -39,8 +39,8 @@ func execute(ctx context.Context, args []string, c *console) int {
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(runCommand(c), replayCommand(c), checkCommand(c), compareCommand(c), reportCommand(c),
-		listCommand(c), doctorCommand(c), driverCommand(), versionCommand(c))
+	root.AddCommand(verifyCommand(c), runCommand(c), replayCommand(c), checkCommand(c), compareCommand(c),
+		reportCommand(c), listCommand(c), doctorCommand(c), driverCommand(), versionCommand(c))
 	root.SetArgs(args)
 	root.SetOut(c.out)
 	root.SetErr(c.err)

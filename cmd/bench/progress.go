@@ -9,6 +9,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"lockbench/trial"
+	"lockbench/verify"
 )
 
 // display shows progress: on a terminal as one line that is redrawn, and
@@ -30,10 +31,7 @@ const (
 func newDisplay(w io.Writer) *display { return &display{w: w} }
 
 func (d *display) show(p trial.Progress) {
-	line, news := p.Name+"  ", p.Stage
-	if p.Trial > 0 {
-		line = fmt.Sprintf("[%d/%d] %s", p.Trial, p.Trials, line)
-	}
+	line, news := label(p.Trial, p.Trials, p.Name), p.Stage
 	if p.Stage == "" {
 		planned := " of " + p.Duration.String()
 		if p.Elapsed > p.Duration {
@@ -44,14 +42,44 @@ func (d *display) show(p trial.Progress) {
 			news = "fault: " + strings.Join(p.Faults, ", ")
 		}
 	}
-	line += news
+	d.print(p.Name, line+news, news)
+}
 
+// showSearch takes only a new stage or finding for news, since the other counts never rest.
+func (d *display) showSearch(p verify.Progress) {
+	line := label(p.Lock, p.Locks, p.Name) + p.Stage
+	if p.Scripts > 0 {
+		line += "  " + count(p.Scripts, "script")
+		if p.ToEnumerate > 0 {
+			line += fmt.Sprintf(", %d%% enumerated", 100*p.Enumerated/p.ToEnumerate)
+		}
+		line += ", " + count(p.Findings, "finding")
+	}
+	d.print(p.Name, line, fmt.Sprint(p.Stage, p.Findings))
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// label begins a line about the nth of so many, or about none of them if n is 0.
+func label(n, of int, name string) string {
+	if n == 0 {
+		return name + "  "
+	}
+	return fmt.Sprintf("[%d/%d] %s  ", n, of, name)
+}
+
+func (d *display) print(name, line, news string) {
 	if width := terminalWidth(d.w); width > 0 {
 		fmt.Fprint(d.w, eraseLine, text.Snip(line, width-1, "…"))
 		return
 	}
-	since, about := time.Since(d.at), p.Name+" "+news
-	if !strings.HasPrefix(d.last, p.Name+" ") || about != d.last && since >= plainSoonest || since >= plainLatest {
+	since, about := time.Since(d.at), name+" "+news
+	if !strings.HasPrefix(d.last, name+" ") || about != d.last && since >= plainSoonest || since >= plainLatest {
 		d.last, d.at = about, time.Now()
 		fmt.Fprintln(d.w, line)
 	}

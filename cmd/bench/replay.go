@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"lockbench/replay"
-	"lockbench/results"
 	"lockbench/scenario"
 	"lockbench/trial"
 )
@@ -28,10 +28,20 @@ func replayCommand(c *console) *cobra.Command {
 			return c.replay(cmd.Context(), request)
 		},
 	}
-	flags, ofRun := cmd.Flags(), request.Scenario.Flags()
+	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.IntVar(&request.Times, "times", 1, fmt.Sprintf("how often to play each script, up to %d", replay.MaxTimes))
-	flags.IntVar(&request.Lanes, "lanes", 0,
+	addPlayFlags(flags, request.Scenario.Flags(), &request.Lanes)
+	flags.Lookup("nemesis").Usage = "refuse a script with other `faults` than these (default any)"
+	flags.Lookup("seed").Usage = "noted in the results; a script leaves nothing to chance"
+	flags.Lookup("fail-fast").Usage = "stop at the first play that fails"
+	completeNames(cmd)
+	return cmd
+}
+
+// addPlayFlags adds --lanes, and those flags of bench run that bear on scripts.
+func addPlayFlags(flags, ofRun *pflag.FlagSet, lanes *int) {
+	flags.IntVar(lanes, "lanes", 0,
 		fmt.Sprintf("the most plays at once, up to %d (default what the machine bears)", replay.MaxLanes))
 	for _, name := range []string{
 		"recipe", "driver", "backend", "lease", "nemesis", "latency", "server-latency", "seed", "fail-fast",
@@ -41,11 +51,6 @@ func replayCommand(c *console) *cobra.Command {
 		flags.AddFlag(ofRun.Lookup(name))
 	}
 	flags.Lookup("driver").Usage = "`command` that serves your own lock"
-	flags.Lookup("nemesis").Usage = "refuse a script with other `faults` than these (default any)"
-	flags.Lookup("seed").Usage = "noted in the results; a script leaves nothing to chance"
-	flags.Lookup("fail-fast").Usage = "stop at the first play that fails"
-	completeNames(cmd)
-	return cmd
 }
 
 func (c *console) replay(ctx context.Context, request replay.Request) error {
@@ -64,14 +69,5 @@ func (c *console) replay(ctx context.Context, request replay.Request) error {
 	if err != nil {
 		return err
 	}
-	dir, err := results.NewFolder(s.Out)
-	if err != nil {
-		return err
-	}
-	if !s.Quiet {
-		fmt.Fprintf(c.err, "Results go to %s\n", dir)
-	}
-	summary, err := prepared.Run(ctx, dir)
-	display.clear()
-	return c.finish(dir, summary, err, s.JSON)
+	return c.runInFolder(ctx, *s, display, "", prepared.Run)
 }

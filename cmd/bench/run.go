@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"lockbench/checker"
 	"lockbench/results"
@@ -29,12 +30,8 @@ func runCommand(c *console) *cobra.Command {
 			"  bench run --driver 'python3 mylock.py' --backend redis --nemesis all",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 1 {
-				if err := scenario.Load(args[0], flags); err != nil && (flags.Changed("driver") || errors.Is(err, os.ErrNotExist)) {
-					return fmt.Errorf("%w\n%q was taken for a scenario file: quote a command that has spaces, and join a list with commas", err, args[0])
-				} else if err != nil {
-					return err
-				}
+			if err := loadScenario(args, flags); err != nil {
+				return err
 			}
 			return c.run(cmd.Context(), s)
 		},
@@ -43,6 +40,19 @@ func runCommand(c *console) *cobra.Command {
 	cmd.Flags().AddFlagSet(flags)
 	completeNames(cmd)
 	return cmd
+}
+
+// loadScenario reads the scenario file, if the arguments name one.
+func loadScenario(args []string, flags *pflag.FlagSet) error {
+	if len(args) == 0 {
+		return nil
+	}
+	err := scenario.Load(args[0], flags)
+	if err != nil && (flags.Changed("driver") || errors.Is(err, os.ErrNotExist)) {
+		const hint = "quote a command that has spaces, and join a list with commas"
+		return fmt.Errorf("%w\n%q was taken for a scenario file: %s", err, args[0], hint)
+	}
+	return err
 }
 
 // chosen normalizes a scenario, and looks up its locks or else the usual one.
@@ -65,23 +75,38 @@ func (c *console) run(ctx context.Context, s scenario.Scenario) error {
 	if err != nil {
 		return err
 	}
-	dir, err := results.NewFolder(s.Out)
-	if err != nil {
-		return err
-	}
 	saved, err := series.Scenario.YAML()
-	if err == nil {
-		err = os.WriteFile(filepath.Join(dir, "scenario.yaml"), saved, 0o644)
-	}
 	if err != nil {
 		return err
 	}
 	display := newDisplay(c.err)
 	if !s.Quiet {
-		fmt.Fprintf(c.err, "Seed %d. Results go to %s\n", s.Seed, dir)
 		series.OnProgress = display.show
 	}
-	summary, err := series.Run(ctx, dir)
+	return c.runInFolder(ctx, s, display, seedNote(s), func(ctx context.Context, dir string) (*results.Summary, error) {
+		if err := os.WriteFile(filepath.Join(dir, "scenario.yaml"), saved, 0o644); err != nil {
+			return &results.Summary{Error: err.Error()}, err
+		}
+		return series.Run(ctx, dir)
+	})
+}
+
+func seedNote(s scenario.Scenario) string { return fmt.Sprintf("Seed %d. ", s.Seed) }
+
+// runInFolder makes a run's folder, says after the note where that is, and sees the run through.
+func (c *console) runInFolder(
+	ctx context.Context, s scenario.Scenario, display *display, note string,
+	run func(ctx context.Context, dir string) (*results.Summary, error),
+) error {
+	dir, err := results.NewFolder(s.Out)
+	if err != nil {
+		return err
+	}
+	if !s.Quiet {
+		display.clear()
+		fmt.Fprintf(c.err, "%sResults go to %s\n", note, dir)
+	}
+	summary, err := run(ctx, dir)
 	display.clear()
 	return c.finish(dir, summary, err, s.JSON)
 }

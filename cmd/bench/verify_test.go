@@ -1,0 +1,91 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kballard/go-shellquote"
+
+	"lockbench/checker"
+	"lockbench/internal/testbed"
+	"lockbench/results"
+	"lockbench/verify"
+)
+
+func TestVerifyRefusesBadRequestsBeforeStartingAnything(t *testing.T) {
+	inScratch(t)
+	saveScript(t, "known/cut.yaml", "a acquire", "a cut")
+	saveScript(t, "typo.yaml", "a acquire", "a relase")
+	must(t, os.WriteFile("keys.yaml", []byte("workers: 0\nshard: 3/2"), 0o600))
+	must(t, os.WriteFile("variants.yaml", []byte("variant: old=./a\nbackend: redis"), 0o600))
+	for args, want := range map[string]string{
+		"nowhere.yaml":         "was taken for a scenario file",
+		"keys.yaml":            `not "3/2"`,
+		"keys.yaml --shard=0":  `not "0"`,
+		"variants.yaml":        "variants are for bench compare",
+		"--accept=typo.yaml":   "typo.yaml: line 3",
+		"--accept=known":       "known/cut.yaml on memory: ",
+		"--accept=nowhere":     "nowhere",
+		"--nemesis=cut-client": "memory: the fault cut-client cannot apply",
+		"--lanes=5000":         "--lanes is 5000; it must be from 0 to 4096",
+		"--duration=-1s":       "--duration is -1s",
+		"--workers=3":          "unknown flag",
+	} {
+		benchSays(t, exitCouldNotRun, want, append([]string{"verify", "--recipe=memory"}, strings.Fields(args)...)...)
+	}
+	if _, err := os.Stat("runs"); err == nil {
+		t.Error("a folder was made")
+	}
+}
+
+func TestASearchShowsANewStageOrFindingButNotEveryScript(t *testing.T) {
+	var said strings.Builder
+	d := newDisplay(&said)
+	p := verify.Progress{Lock: 1, Locks: 2, Name: "zk", Standing: verify.Standing{Stage: "searching", ToEnumerate: 200}}
+	for _, findings := range []int{0, 0, 1} {
+		p.Scripts, p.Enumerated, p.Findings = p.Scripts+100, p.Enumerated+50, findings
+		d.showSearch(p)
+		d.at = d.at.Add(-plainSoonest)
+	}
+	const want = "[1/2] zk  searching  100 scripts, 25% enumerated, 0 findings\n" +
+		"[1/2] zk  searching  300 scripts, 75% enumerated, 1 finding\n"
+	if said.String() != want {
+		t.Errorf("got %q", &said)
+	}
+}
+
+func TestAnInterruptedSearchIsNoPass(t *testing.T) {
+	p := newCommand(t, "verify", "--recipe=memory", "--lease=1h", "--shard=1/2").start("starting")
+	must(t, p.cmd.Process.Signal(os.Interrupt))
+	summary := p.finish(3, "INCONCLUSIVE", "interrupt", "bench verify --shard 1/2 --recipe memory").summary()
+	if summary.Verdict != checker.Inconclusive || summary.Trials[0].Failures == nil {
+		t.Errorf("got %+v", summary)
+	}
+	inScratch(t)
+	benchSays(t, 0, "report.html", "report", p.out)
+	benchSays(t, exitCouldNotRun, "bench verify, which measures nothing", "compare", p.out, p.out)
+	benchSays(t, exitCouldNotRun, "keeps only the plays of findings", "check", p.out)
+}
+
+func TestAFindingIsRepeatedByItsCommandAndCanBeAccepted(t *testing.T) {
+	needs(t, testbed.Local, "redis-fenced")
+	t.Parallel()
+	lock := []string{"--recipe=bug-redis-cancel-leak", "--nemesis=cancel", "--lease=1s"}
+	first := newCommand(t, "verify", append(lock, "--fail-fast")...).
+		finish(1, "Finding 1: ", "Likely cause: ", "Usual fix: ", "FAIL: bug-redis-cancel-leak violated")
+	found := first.summary().Trials[0].Failures[0]
+	again, err := shellquote.Split(found.Command)
+	must(t, err)
+	newCommand(t, again[1], again[2:]...).finish(1, found.Check+" failed")
+
+	// So short a search is no pass, but what it finds again is accepted.
+	second := newCommand(t, "verify", append(lock, "--duration=1ms", "--accept", filepath.Join(first.out, "findings"))...)
+	if slices.ContainsFunc(second.finish(3, "cut short").summary().Trials[0].Failures, func(f results.Failure) bool {
+		return f.Gates && !f.Accepted
+	}) {
+		t.Errorf("got %s", &second.stdout)
+	}
+}
