@@ -77,7 +77,7 @@ func (f *Failure) asCase(lock string) Case {
 func (d *Doubt) asCase(lock string) Case {
 	c := Case{
 		Verdict: checker.Inconclusive, Title: "Doubt about " + lock, Script: d.Script, Evidence: d.Evidence,
-		What: []Finding{{Verdict: checker.Inconclusive, Text: words.Sentence(d.Text)}},
+		What: []Finding{{Verdict: checker.Inconclusive, Text: words.Capital(words.Sentence(d.Text))}},
 	}
 	if d.Script != "" {
 		c.Title = "Doubt " + stem(d.Script) + " about " + lock

@@ -123,7 +123,7 @@ func TestOnlyAFindingThatGatesAndIsNotAcceptedFails(t *testing.T) {
 		{doubted(searched(overlap)), nil, "fail", "fail", "it was cut short", 2, 1, 1},
 		{doubted(searched(known)), nil, "inconclusive", "pass", "doubts/1.yaml --times 20", 2, 0, 1},
 		{searched(), errors.New("broken"), "inconclusive", "pass", "ended in an error", 1, 0, 1},
-		{Outcome{}, nil, "inconclusive", "", "no script was played", 1, 0, 1},
+		{Outcome{}, nil, "inconclusive", "", "No script was played", 1, 0, 1},
 	} {
 		_, summary, outputs := saved(t, c.err, c.outcome)
 		if got := summary.Trials[0].Checks[checker.Exclusion].Verdict; summary.Verdict != c.verdict || got != c.exclusion {

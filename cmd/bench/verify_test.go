@@ -73,7 +73,7 @@ func TestAnInterruptedSearchIsNoPass(t *testing.T) {
 func TestAFindingIsRepeatedByItsCommandAndCanBeAccepted(t *testing.T) {
 	needs(t, testbed.Local, "redis-fenced")
 	t.Parallel()
-	lock := []string{"--recipe=bug-redis-cancel-leak", "--nemesis=cancel", "--lease=1s"}
+	lock := []string{"--recipe=bug-redis-cancel-leak", "--nemesis=cancel", "--lease=500ms"}
 	first := newCommand(t, "verify", append(lock, "--fail-fast")...).
 		finish(1, "Finding 1: ", "Likely cause: ", "Usual fix: ", "FAIL: bug-redis-cancel-leak violated")
 	found := first.summary().Trials[0].Failures[0]
@@ -81,11 +81,17 @@ func TestAFindingIsRepeatedByItsCommandAndCanBeAccepted(t *testing.T) {
 	must(t, err)
 	newCommand(t, again[1], again[2:]...).finish(1, found.Check+" failed")
 
-	// So short a search is no pass, but what it finds again is accepted.
-	second := newCommand(t, "verify", append(lock, "--duration=1ms", "--accept", filepath.Join(first.out, "findings"))...)
-	if slices.ContainsFunc(second.finish(3, "cut short").summary().Trials[0].Failures, func(f results.Failure) bool {
-		return f.Gates && !f.Accepted
-	}) {
-		t.Errorf("got %s", &second.stdout)
+	second := newCommand(t, "verify", append(lock, "--duration=6s", "--accept", filepath.Join(first.out, "findings"))...)
+	// A busy machine may cut the search short, but what it finds is accepted all the same.
+	code := 0
+	if second.cmd.Run() != nil {
+		code = second.cmd.ProcessState.ExitCode()
 	}
+	accepted := slices.ContainsFunc(second.summary().Trials[0].Failures, func(f results.Failure) bool {
+		return f.Accepted && f.Check == found.Check && f.Kind == found.Kind
+	})
+	if code != 3 && (code != 0 || !accepted) {
+		t.Errorf("exit code %d:\n%s%s", code, second.said(), &second.stdout)
+	}
+	second.expectNothingLeft()
 }

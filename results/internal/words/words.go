@@ -109,7 +109,10 @@ func Printable(text string) string {
 // Capital begins a sentence with a capital, unless it begins with a name that
 // must keep its case: ours all begin with one of a few words.
 func Capital(text string) string {
-	for _, word := range []string{"no ", "nothing ", "the ", "at most ", "worker ", "workers ", "exclusion", "fencing", "progress", "fairness"} {
+	for _, word := range []string{
+		"no ", "nothing ", "the ", "a script ", "step ", "at most ", "worker ", "workers ",
+		"exclusion", "fencing", "progress", "fairness",
+	} {
 		if strings.HasPrefix(text, word) {
 			return strings.ToUpper(text[:1]) + text[1:]
 		}
