@@ -79,9 +79,10 @@ func TestAFindingIsRepeatedByItsCommandAndCanBeAccepted(t *testing.T) {
 	found := first.summary().Trials[0].Failures[0]
 	again, err := shellquote.Split(found.Command)
 	must(t, err)
-	newCommand(t, again[1], again[2:]...).finish(1, found.Check+" failed")
+	replay := newCommand(t, again[1], again[2:]...).start("Results go to")
+	defer replay.finish(1, found.Check+" failed")
 
-	second := newCommand(t, "verify", append(lock, "--duration=6s", "--accept", filepath.Join(first.out, "findings"))...)
+	second := newCommand(t, "verify", append(lock, "--duration=5s", "--accept", filepath.Join(first.out, "findings"))...)
 	// A busy machine may cut the search short, but what it finds is accepted all the same.
 	code := 0
 	if second.cmd.Run() != nil {
