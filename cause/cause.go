@@ -75,10 +75,3 @@ func earliest(result checker.Result) (witness checker.Witness, found bool) {
 		return cmp.Compare(a.StartNS, b.StartNS)
 	}), true
 }
-
-func (p *play) explainLoss(w checker.Witness) Cause {
-	if p.clockStepped(w.EndNS) {
-		return lossByClock
-	}
-	return givesUpEarly
-}

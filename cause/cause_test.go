@@ -35,6 +35,8 @@ var stories = map[string][]string{
 	},
 	"exclusion:stale-grant": {
 		"10 a take 1; 0-2000 a hears; 20 b ask; 30-1500 b cut-client; 1520 b grant 2",
+		"10 a take 1; 20 b ask; 25 c ask; 30-2400 servers partition:leader; 900 a lost; 901 a release;" +
+			"2200 c grant 2; 2250 a failed; 2300 b grant 3",
 		"10 a ask; 11-900 a delay reply; 901 a grant 1; 910 b ask; 1020 b grant 2",
 	},
 	"exclusion:stale-grant fencing:stale-grant": {
@@ -74,6 +76,7 @@ var stories = map[string][]string{
 	},
 	"fencing:tokens-do-not-rise": {
 		"10 a take 2; 20 a free; 30 b take 1",
+		"10 a take 3; 20 a free; 30-200 servers kill:leader; 220 b take 2; 230 b free; 240 c take 1",
 		"10 a take 2; 20 a free; 30 b ask; 31-1500 b delay reply; 1501 b grant 1",
 	},
 	"fencing:token-missing": {"10 a take 2; 20 a free; 30 b take"},
@@ -93,6 +96,7 @@ var stories = map[string][]string{
 		"10 a take; 20 b ask; 30 a release; 31-100 a drop-reply request; 32 a failed",
 		"10 a take; 20 b ask; 30 a release; 31-100 a blackhole request",
 		"10 a take; 20 b ask; 25-300 servers kill:leader; 30 a release; 32 a failed",
+		"10 a take; 20 b ask; 25-300 servers kill:leader; 30 a release; 32 a done",
 		// The cancel left nothing in the way, as a later arrival was served.
 		"1 c take; 2 b ask; 3-5 b cancel; 4 b error; 6 c free; 10 a take; 20 b ask; 30 a release;" +
 			"31-100 a drop-reply request; 32 a done",
@@ -108,6 +112,7 @@ var stories = map[string][]string{
 		"10 a take; 20 b ask; 30-1500 b cut-client; 1600 a free",
 		"10 a take; 20 b ask; 30-1500 servers pause:leader; 1600 a free",
 		"10 a ask; 11-100 a blackhole request",
+		"10 a take; 20 b ask; 30-2000 servers partition:leader; 40 a release; 1900 a failed",
 		"10 a ask; 11-100 a drop-reply reply; 20-100 a hears; 30 a grant; 40 b ask; 50-100 b drop-reply; 60 a free",
 		"1-5 b drop-reply; 10 a take; 20 b ask; 40 a free",
 	},
@@ -159,6 +164,24 @@ func TestALeakHasTheKindOfItsHang(t *testing.T) {
 	causes := tell(t, stories["progress:cancelled-acquire"][0], checker.Options{}).causes()
 	if len(causes) != 2 || causes[1].Check != checker.Leak || causes[1].Kind != causes[0].Kind {
 		t.Errorf("%+v", causes)
+	}
+}
+
+func TestANeedlessLossIsToldByWhatEndedTheHold(t *testing.T) {
+	for want, story := range map[string]string{
+		"late-release":     "1 a take; 5-600 a delay request; 5 a release; 300 a done; 400 b take; 700 b lost",
+		"own-late-release": "1 b take; 5-600 b delay request; 5 b release; 300 b done; 400 b take; 700 b lost",
+		"wall-clock":       "400 b take; 500-900 b clock:client; 700 b lost",
+		"gives-up-early":   "400 b take; 700 b lost",
+	} {
+		j := tell(t, story, checker.Options{})
+		// The check itself needs a record of traffic, which stories lack.
+		j.report.Checks[checker.NeedlessLoss] = checker.Result{
+			Verdict: checker.Fail, Witnesses: []checker.Witness{{StartNS: 400 * millisecond, EndNS: 700 * millisecond}},
+		}
+		if causes := j.causes(); len(causes) != 1 || causes[0].Kind != want {
+			t.Errorf("%s\n\tis %+v, not %s", story, causes, want)
+		}
 	}
 }
 

@@ -9,7 +9,7 @@ func (p *play) explainFencing(w checker.Witness) Cause {
 		return unexplained
 	}
 	tokenless := earlier.Token == 0 && later.Token == 0
-	if tokenless && p.hit(earlier.Owner, freezes, earlier.held()) {
+	if tokenless && p.hit(earlier.Owner, freezes, span{earlier.Start.Time, later.Start.Time}) {
 		return noToken
 	}
 	if first, found := earliest(p.report.Checks[checker.Exclusion]); found && first.StartNS <= later.Start.Time {
@@ -25,6 +25,8 @@ func (p *play) explainFencing(w checker.Witness) Cause {
 		return tokenMissing
 	case p.hit(anyWorker, wraps, upTo(between.to)):
 		return sequenceWraps
+	case p.tokenFellInCalm():
+		return flatTokens
 	case p.overtakenOnTheWay(later):
 		return staleGrant
 	case p.hit(anyWorker, erases, between):
@@ -36,6 +38,21 @@ func (p *play) explainFencing(w checker.Witness) Cause {
 }
 
 func tokenFell(earlier, later *hold) bool { return later.Token != 0 && later.Token <= earlier.Token }
+
+// tokenFellInCalm says that somewhere in the play a token did not rise with no fault
+// near. Faults are then not to blame for the others either.
+func (p *play) tokenFellInCalm() bool {
+	last := map[string]*hold{}
+	for _, h := range p.holds {
+		before := last[h.Key.Name]
+		last[h.Key.Name] = h
+		if before != nil && tokenFell(before, h) &&
+			!p.hit(anyWorker, hampers|stepsClock, span{min(before.Asked, h.wait.from), h.Start.Time}) {
+			return true
+		}
+	}
+	return false
+}
 
 // overtakenOnTheWay says that a grant was held up, and that its token was in order when
 // it was asked for. One that was too low even then is no matter of delay.

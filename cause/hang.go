@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"lockbench/checker"
+	"lockbench/history/track"
 )
 
 // leastErrors is how often a client must fail, with no fault in force, to be broken.
@@ -33,15 +34,13 @@ func (p *play) explainHang(w checker.Witness) Cause {
 		return sequenceWraps
 	case h.anyWait(h.key, h.keepsFailing):
 		return clientBroken
-	case h.holderVanished():
-		return deadClient
-	case h.last != nil && h.last.releaseFailed:
+	case h.releaseGivenUp():
 		return failedRelease
 	case h.anySuspect(func(w *wait) bool { return p.hit(w.worker, cancels, w.span) && !w.granted }):
 		return cancelledAcquire
 	case h.anySuspect(func(w *wait) bool { return len(w.errors) > 0 && w.errors[0] <= h.from }):
 		return failedAcquire
-	case h.anySuspect(func(w *wait) bool { return p.hit(w.worker, kills, w.span) }):
+	case h.holderVanished(), h.anySuspect(func(w *wait) bool { return p.hit(w.worker, kills, w.span) }):
 		return deadClient
 	case h.anySuspect(func(w *wait) bool { return !w.granted && h.askedTwice(w) }):
 		return repeatedAcquire
@@ -78,7 +77,20 @@ func (h hang) holderVanished() bool {
 	until := span{h.last.Start.Time, h.from}
 	return h.hit(h.last.Owner, kills, span{until.from, h.last.release.to}) ||
 		(h.last.releaseFailed || h.last.told()) && h.hit(h.last.Owner, onLink|freezes, until) &&
-			h.outOfTouch(h.last.Owner, until, 1)
+			h.silence(h.last.Owner, until) >= h.leases(wholeLease)
+}
+
+// releaseGivenUp says that the last release failed, never returned, or returned
+// unanswered in an outage, and that its claim may have lived on.
+func (h hang) releaseGivenUp() bool {
+	if h.last == nil || h.holderVanished() {
+		return false
+	}
+	worker, release := h.last.Owner, h.last.release
+	if release.to != track.Never && h.silence(worker, release) >= h.leases(wholeLease) && h.last.releaseFailed {
+		return false // it tried until the lease was over
+	}
+	return h.last.releaseFailed || h.hit(worker, onServers, release) && !slices.ContainsFunc(h.replies[worker], release.has)
 }
 
 // anySuspect looks among the waits that may have left something in the way. One that

@@ -42,9 +42,11 @@ func (p *play) explainHolds(earlier, later *hold) Cause {
 		return o.notTold()
 	case lapsed:
 		return leaseOutlasted
-	case o.lateRelease(func(worker int) bool { return worker != earlier.Owner }):
+	case o.satOutOutage(earlier) && o.satOutOutage(later):
+		return staleGrant
+	case o.endedByAnother():
 		return lateRelease
-	case o.lateRelease(func(worker int) bool { return worker == earlier.Owner }), o.lateCleanUp():
+	case o.endedByItself():
 		return ownRelease
 	case p.outOfTouch(later.Owner, later.wait, 0.5) && !p.outOfTouch(earlier.Owner, o.before, 0.5), o.grantedLate():
 		return staleGrant
@@ -76,7 +78,7 @@ func (o overlap) notTold() Cause {
 // holder's lease had time left, or with a token that they had given before.
 func (o overlap) serversForgot() bool {
 	faults := o.faultsOn(anyWorker, erases, span{o.earlier.wait.from, o.before.to})
-	if len(faults) == 0 {
+	if len(faults) == 0 || o.satOutOutage(o.earlier) {
 		return false
 	}
 	if tokenFell(o.earlier, o.later) && !o.hit(o.later.Owner, onLink|freezes, o.later.wait) {
@@ -86,6 +88,20 @@ func (o overlap) serversForgot() bool {
 		return false
 	}
 	return o.before.to-faults[0].from < o.leases(0.5) || o.silence(o.earlier.Owner, o.before) < o.leases(0.5)
+}
+
+// satOutOutage says that a hold was granted only after the servers had been away for
+// long enough to end a session.
+func (o overlap) satOutOutage(h *hold) bool {
+	return o.hit(h.Owner, onServers, h.wait) && o.silence(h.Owner, h.wait) >= o.leases(wholeLease)
+}
+
+func (o overlap) endedByAnother() bool {
+	return o.lateRelease(func(worker int) bool { return worker != o.earlier.Owner })
+}
+
+func (o overlap) endedByItself() bool {
+	return o.lateRelease(func(worker int) bool { return worker == o.earlier.Owner }) || o.lateCleanUp()
 }
 
 // lateRelease says that a former holder's release or renewal may have reached the
