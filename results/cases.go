@@ -1,9 +1,11 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"lockbench/checker"
@@ -53,18 +55,15 @@ func (t *Trial) Cases() (cases []Case) {
 func (f *Failure) asCase(lock string) Case {
 	d := f.diagnosis()
 	c := Case{
-		Verdict: checker.Pass, Name: f.Check + " (" + d.Kind + ")", Script: f.Script, Evidence: d.Evidence,
+		Verdict: checker.Pass, Name: f.name(), Script: f.Script, Evidence: d.Evidence,
 		Count:  fmt.Sprintf("failed %d of %d", f.Failed, f.Replays),
 		Advice: []string{"Likely cause: " + words.Sentence(d.Cause), "Usual fix: " + words.Sentence(d.Fix)},
 	}
 	c.Title = fmt.Sprintf("Finding %s: %s violates %s", stem(f.Script), lock, c.Name)
-	switch {
-	case f.fails():
+	if f.fails() {
 		c.Verdict = checker.Fail
-	case d.Accepted:
-		c.Title += ", which is accepted"
-	default:
-		c.Title += ", which does not gate"
+	} else {
+		c.Title += ", which " + f.excuse()
 	}
 	if d.Shown != nil {
 		// The play's other violations are findings of their own.
@@ -90,83 +89,39 @@ func (d *Doubt) asCase(lock string) Case {
 	return c
 }
 
-// stem is the name of a script's file without its extension.
-func stem(script string) string { return strings.TrimSuffix(path.Base(script), path.Ext(script)) }
-
-// mostDoubtsShown bounds the doubts that a terminal is shown.
-const mostDoubtsShown = 5
-
-// writeSearch puts the findings that fail last, next to the verdict.
-func writeSearch(page *words.Page, s *Summary) {
+// Index has a row for each finding of all searches, or none if there is only one.
+func (s *Summary) Index() words.Grid {
+	index := words.Grid{Header: []string{"finding", "steps", "failed", "verdict"}}
 	for _, t := range s.Searches() {
-		page.Gap()
-		page.Paragraph("", "  ", t.Extent())
-		if table := t.Search.Table(); len(table.Rows) > 0 {
-			table.Indent = "  "
-			page.Grid(table)
+		for _, f := range t.Failures {
+			name := f.name()
+			if len(s.Trials) > 1 {
+				name = t.Lock() + ": " + name
+			}
+			index.Rows = append(index.Rows, []string{
+				stem(f.Script) + " " + name, strconv.Itoa(f.Steps), fmt.Sprintf("%d/%d", f.Failed, f.Replays),
+				cmp.Or(f.excuse(), string(checker.Fail)),
+			})
 		}
 	}
-	page.Gap()
-	page.Paragraph("faint", "", s.Legend())
-	writeLines(page, slices.Concat(s.Setups(), s.NotTried(), s.Notes()))
-	cases := map[checker.Verdict][]Case{}
-	for _, c := range s.Cases() {
-		cases[c.Verdict] = append(cases[c.Verdict], c)
+	if len(index.Rows) == 1 {
+		index.Rows = nil
 	}
-	doubts := cases[checker.Inconclusive]
-	for _, c := range slices.Concat(cases[checker.Pass], doubts[:min(len(doubts), mostDoubtsShown)]) {
-		writeBriefly(page, c)
-	}
-	if more := len(doubts) - mostDoubtsShown; more > 0 {
-		writeLines(page, []string{SummaryFile + " has " + words.Plural(more, "more doubt") + "."})
-	}
-	for _, c := range cases[checker.Fail] {
-		writeDiagnosis(page, c)
-	}
-	if len(cases[checker.Fail]) > 0 {
-		page.Gap()
-		page.Paragraph("faint", "", "To live with a finding, keep its script and name it in --accept.")
-	}
+	return index
 }
 
-func writeBriefly(page *words.Page, c Case) {
-	page.Gap()
-	page.Paragraph("bold", "  ", c.Title)
-	if c.Verdict == checker.Inconclusive {
-		page.Paragraph(string(c.Verdict), "    ", "  "+c.What[0].Text)
+func (f *Failure) name() string { return f.Check + " (" + f.diagnosis().Kind + ")" }
+
+// excuse says why a finding does not fail its lock, and is empty if it does.
+func (f *Failure) excuse() string {
+	switch {
+	case f.fails():
+		return ""
+	case f.diagnosis().Accepted:
+		return "is accepted"
 	}
-	if c.Script != "" {
-		page.Paragraph("", "    ", "  Script: "+strings.Join(c.Lines, "; "))
-	}
-	writeAdvice(page, c)
+	return "does not gate"
 }
 
-func writeDiagnosis(page *words.Page, c Case) {
-	page.Gap()
-	page.Paragraph(string(c.Verdict), "  ", c.Title)
-	page.Gap()
-	page.Line("  steps:")
-	for _, step := range c.Lines {
-		page.Line("    - " + step)
-	}
-	if c.Shown != nil {
-		page.Gap()
-		page.Drawing(c.Shown.Diagram)
-	}
-	page.Gap()
-	writeEach(page, c.What)
-	page.Gap()
-	writeAdvice(page, c)
-}
-
-func writeAdvice(page *words.Page, c Case) {
-	for _, advice := range c.Advice {
-		page.Paragraph("", "    ", "  "+advice)
-	}
-	if c.Count != "" {
-		page.Line("  It " + c.Count + " replays. To see it again:")
-	}
-	if c.Command != "" {
-		page.Line("    " + c.Command)
-	}
-}
+// stem is the name of a script's file without its extension.
+func stem(script string) string { return strings.TrimSuffix(path.Base(script), path.Ext(script)) }

@@ -162,6 +162,9 @@ func TestEveryOutputExplainsAFinding(t *testing.T) {
 				"- a cut", "1 a acquire", "the witness of progress", "Likely cause: the", "Usual fix: the fix.",
 				"failed 20 of 20", "failed 7 of 20", "findings/1.yaml --recipe mine --lease 1s")
 		}
+		if name != results.SummaryFile && name != report.JUnitFile {
+			expectAll(t, name, output, "2 driver: progress (some-kind)", "7/20")
+		}
 		isPage := name != "" && name != results.SummaryFile
 		if strings.Contains(output, "\x1b") || isPage && (strings.Contains(output, "hunter1") || strings.Contains(output, "<b>why")) {
 			t.Errorf("%q has a driver's argument, or text as markup:\n%s", name, output)

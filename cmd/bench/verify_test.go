@@ -70,6 +70,18 @@ func TestAnInterruptedSearchIsNoPass(t *testing.T) {
 	benchSays(t, exitCouldNotRun, "keeps only the plays of findings", "check", p.out)
 }
 
+func TestASearchWithABrokenDriverCannotRunAndShowsNoSecret(t *testing.T) {
+	needs(t, testbed.Local, "redis-fenced")
+	t.Parallel()
+	p := newCommand(t, "verify", "--backend=redis", "--driver", chatty(t))
+	p.cmd.Env = append(p.cmd.Env, "BREAK=1")
+	step := p.withStepSummary()
+	must(t, os.WriteFile(step, nil, 0o600))
+	p.finish(exitCouldNotRun, "the driver is broken").expectNowhere("hunter")
+	p.expectNoCommand()
+	expectInNoPage(t, p.out, step)
+}
+
 func TestAFindingIsRepeatedByItsCommandAndCanBeAccepted(t *testing.T) {
 	needs(t, testbed.Local, "redis-fenced")
 	t.Parallel()

@@ -61,6 +61,9 @@ func heading(c results.Case) string {
 }
 
 func writeCases(doc *words.Markdown, s *results.Summary) {
+	if index := s.Index(); len(index.Rows) > 0 {
+		doc.Grid(index)
+	}
 	cases, more := worstCases(s)
 	for _, c := range cases {
 		doc.Heading(heading(c))
