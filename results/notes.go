@@ -45,7 +45,7 @@ func notesOn(t *Trial) []string {
 		notes = append(notes, "No wait fell in a calm time, so the timings include faults and the nemesis's own delays.")
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Checks)) {
-		if check := t.Checks[name]; check.Verdict == checker.Skipped && check.Gates {
+		if check := t.Checks[name]; check.Verdict == checker.Skipped && check.Gates && !t.accepts(name) {
 			notes = append(notes, "The "+name+" check was skipped: "+words.Sentence(check.Reason))
 		}
 	}

@@ -144,6 +144,14 @@ func TestOnlyAFindingThatGatesAndIsNotAcceptedFails(t *testing.T) {
 	}
 }
 
+func TestACheckWithAnAcceptedFindingIsNotCalledSkipped(t *testing.T) {
+	outcome := searched(madeUp(t, checker.Fencing, accept))
+	outcome.Checks[checker.Fencing] = checker.Result{Verdict: checker.Skipped, Gates: true}
+	if _, summary, _ := saved(t, nil, outcome); len(summary.Notes()) > 0 {
+		t.Errorf("got %q", summary.Notes())
+	}
+}
+
 func TestAPassSaysWhatWasCovered(t *testing.T) {
 	_, _, outputs := saved(t, nil, searched())
 	for _, name := range []string{"", report.HTMLFile, report.MarkdownFile} {

@@ -91,7 +91,8 @@ func TestAFindingIsRepeatedByItsCommandAndCanBeAccepted(t *testing.T) {
 	found := first.summary().Trials[0].Failures[0]
 	again, err := shellquote.Split(found.Command)
 	must(t, err)
-	replay := newCommand(t, again[1], again[2:]...).start("Results go to")
+	// A stall can leave one play in doubt.
+	replay := newCommand(t, again[1], append(again[2:], "--times=5")...).start("Results go to")
 	defer replay.finish(1, found.Check+" failed")
 
 	second := newCommand(t, "verify", append(lock, "--duration=5s", "--accept", filepath.Join(first.out, "findings"))...)
