@@ -95,7 +95,8 @@ func findTrials(dir string) ([]source, *Summary, error) {
 		return nil, nil, fmt.Errorf("%w; to do without the summary, name a trial's folder", err)
 	}
 	if earlier.IsSearch() {
-		return nil, nil, fmt.Errorf("%s is from bench verify, which keeps only the plays of findings and doubts: name one of %s",
+		return nil, nil, fmt.Errorf(
+			"%s is from bench verify, which keeps only the plays of findings and doubts: name one of %s",
 			dir, filepath.Join(dir, "*", "*.jsonl.zst"))
 	}
 	if earlier.IsReplay() {

@@ -94,7 +94,8 @@ func JudgeSearch(t Trial) Trial {
 		if d := f.diagnosis(); !d.Accepted {
 			failed := checker.Result{Verdict: checker.Fail, Gates: f.Gates}
 			if d.Shown != nil {
-				failed.Violations, failed.Witnesses = d.Shown.Checks[f.Check].Violations, d.Shown.Checks[f.Check].Witnesses
+				shown := d.Shown.Checks[f.Check]
+				failed.Violations, failed.Witnesses = shown.Violations, shown.Witnesses
 			}
 			checks[f.Check] = mergeCheck(checks[f.Check], failed)
 		}
@@ -124,14 +125,14 @@ func (s *Summary) Searches() []*Trial {
 
 // Table counts the enumerated scripts by their kinds of fault.
 func (s *Search) Table() words.Grid {
-	table := words.Grid{Header: []string{"scripts with", "planned", "played", "confirmed", "covered"}}
+	table := words.Grid{Header: []string{"scripts with", "planned", "played", "confirmed", "share played"}}
 	for _, c := range s.Coverage {
 		name, share := c.Fault, words.Unmeasured
 		if name == "none" {
 			name = "no fault"
 		}
 		if c.Planned > 0 {
-			share = fmt.Sprint(100*c.Confirmed/c.Planned, "%") // rounded down, so that 100% is all
+			share = fmt.Sprint(100*c.Played/c.Planned, "%") // rounded down, so that 100% is all
 		}
 		table.Rows = append(table.Rows,
 			[]string{name, strconv.Itoa(c.Planned), strconv.Itoa(c.Played), strconv.Itoa(c.Confirmed), share})

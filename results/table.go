@@ -64,7 +64,8 @@ func (r Row) cell(m Metric, spread bool) string {
 // Legend explains the columns of the table.
 func (s *Summary) Legend() string {
 	if s.IsSearch() {
-		return "Counts are of enumerated scripts. One is confirmed if each of its steps happened."
+		return "Counts are of enumerated scripts. One is confirmed if each of its steps happened; " +
+			"some aim at a message that this lock never sends."
 	}
 	if s.IsReplay() {
 		return "Counts are of plays. An inconclusive one showed no violation, but did not earn a pass."

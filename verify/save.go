@@ -13,6 +13,7 @@ import (
 
 	"github.com/jedib0t/go-pretty/v6/text"
 
+	"lockbench/checker/model"
 	"lockbench/lanes"
 	"lockbench/replay"
 	"lockbench/results"
@@ -61,7 +62,8 @@ func searchTrial(hunt Hunt, outcome Outcome) results.Trial {
 	}
 	t.Checks = outcome.Checks
 	if ran := outcome.Trial; ran != nil {
-		t.Workers, t.Model, t.LeaseNS, t.Load, t.Setup = ran.Workers, ran.Model, ran.LeaseNS, ran.Load, ran.Setup
+		t.Workers, t.LeaseNS, t.Load, t.Setup = ran.Workers, ran.LeaseNS, ran.Load, ran.Setup
+		t.Model = cmp.Or(ran.Model, model.Mutex.Name)
 	}
 	if outcome.LeastMargin != nil {
 		t.LeastMarginNS = new(int64(*outcome.LeastMargin))

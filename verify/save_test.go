@@ -56,7 +56,7 @@ func searched(findings ...Finding) Outcome {
 	return Outcome{
 		Trial: &history.Trial{}, Scripts: 1234, Search: time.Minute, Findings: findings,
 		Checks:   map[string]checker.Result{checker.Exclusion: pass, checker.Progress: pass},
-		Coverage: []search.Coverage{{Fault: "cut-client", Planned: 1000, Played: 1000, Confirmed: 999}},
+		Coverage: []search.Coverage{{Fault: "cut-client", Planned: 1000, Played: 999, Confirmed: 999}},
 		Untried:  []string{"partition"}, LeastMargin: new(250 * time.Millisecond),
 	}
 }
@@ -126,7 +126,8 @@ func TestOnlyAFindingThatGatesAndIsNotAcceptedFails(t *testing.T) {
 		{Outcome{}, nil, "inconclusive", "", "No script was played", 1, 0, 1},
 	} {
 		_, summary, outputs := saved(t, c.err, c.outcome)
-		if got := summary.Trials[0].Checks[checker.Exclusion].Verdict; summary.Verdict != c.verdict || got != c.exclusion {
+		got := summary.Trials[0].Checks[checker.Exclusion].Verdict
+		if summary.Verdict != c.verdict || got != c.exclusion {
 			t.Errorf("%s: the verdict is %q, and that of exclusion %q", c.says, summary.Verdict, got)
 		}
 		expectAll(t, "the terminal", outputs[""], c.says)
@@ -166,7 +167,8 @@ func TestEveryOutputExplainsAFinding(t *testing.T) {
 	dir, summary, outputs := saved(t, nil, searched(madeUp(t, checker.Exclusion)), searched(rare))
 	for name, output := range outputs {
 		if name != results.SummaryFile {
-			expectAll(t, name, output, "Finding 1: mine violates exclusion (some-kind)", "Finding 2: driver violates progress",
+			expectAll(t, name, output,
+				"Finding 1: mine violates exclusion (some-kind)", "Finding 2: driver violates progress",
 				"- a cut", "1 a acquire", "the witness of progress", "Likely cause: the", "Usual fix: the fix.",
 				"failed 20 of 20", "failed 7 of 20", "findings/1.yaml --recipe mine --lease 1s")
 		}
@@ -174,7 +176,8 @@ func TestEveryOutputExplainsAFinding(t *testing.T) {
 			expectAll(t, name, output, "2 driver: progress (some-kind)", "7/20")
 		}
 		isPage := name != "" && name != results.SummaryFile
-		if strings.Contains(output, "\x1b") || isPage && (strings.Contains(output, "hunter1") || strings.Contains(output, "<b>why")) {
+		unfit := strings.Contains(output, "hunter1") || strings.Contains(output, "<b>why")
+		if strings.Contains(output, "\x1b") || isPage && unfit {
 			t.Errorf("%q has a driver's argument, or text as markup:\n%s", name, output)
 		}
 	}

@@ -22,7 +22,7 @@ func verifyCommand(c *console) *cobra.Command {
 			"Exit codes: 0 pass, 1 a finding that gates and is not accepted, 2 could not run,\n3 inconclusive.",
 		Example: "  bench verify --recipe zk-library\n" +
 			"  bench verify --driver 'python3 mylock.py' --backend redis\n" +
-			"  bench verify --recipe redis-fenced --accept known/ --shard 2/8 --seed 7",
+			"  bench verify --recipe redis-fenced --accept known/ --shard 2/8",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := loadScenario(args, keys); err != nil {
@@ -36,7 +36,7 @@ func verifyCommand(c *console) *cobra.Command {
 	flags.AddFlag(keys.Lookup("duration"))
 	flags.StringArrayVar(&request.Accept, "accept", nil,
 		"`script`, or folder of scripts, whose findings do not fail; may be repeated")
-	flags.StringVar(&request.Shard, "shard", "", "the `part` of the search to make, such as 2/8; give all parts one --seed")
+	flags.StringVar(&request.Shard, "shard", "", "the `part` of the search to make, such as 2/8")
 	addPlayFlags(flags, keys, &request.Lanes)
 	flags.VisitAll(func(flag *pflag.Flag) {
 		if keys.Lookup(flag.Name) == nil {
