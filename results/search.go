@@ -29,6 +29,8 @@ type ScriptCoverage struct {
 
 // Diagnosis is what a search adds to a Failure.
 type Diagnosis struct {
+	// Also are further checks that the same cause fails.
+	Also []string `json:"also,omitempty"`
 	// Kind is a short fixed name for the cause. With the check, it tells one finding from another.
 	Kind  string `json:"kind"`
 	Cause string `json:"cause"`
@@ -92,12 +94,14 @@ func JudgeSearch(t Trial) Trial {
 			t.Verdict = checker.Fail
 		}
 		if d := f.diagnosis(); !d.Accepted {
-			failed := checker.Result{Verdict: checker.Fail, Gates: f.Gates}
-			if d.Shown != nil {
-				shown := d.Shown.Checks[f.Check]
-				failed.Violations, failed.Witnesses = shown.Violations, shown.Witnesses
+			for _, check := range append([]string{f.Check}, d.Also...) {
+				failed := checker.Result{Verdict: checker.Fail, Gates: f.Gates}
+				if d.Shown != nil {
+					shown := d.Shown.Checks[check]
+					failed.Violations, failed.Witnesses = shown.Violations, shown.Witnesses
+				}
+				checks[check] = mergeCheck(checks[check], failed)
 			}
-			checks[f.Check] = mergeCheck(checks[f.Check], failed)
 		}
 	}
 	t.Notes = notesOn(&t)

@@ -1,6 +1,10 @@
 package search
 
-import "lockbench/script"
+import (
+	"slices"
+
+	"lockbench/script"
+)
 
 // furthest is the last message of a situation to aim at. A client that polls has no end of them.
 const furthest = 6
@@ -58,8 +62,9 @@ func (s *Search) clientScripts() (scripts []script.Script) {
 		if at.trigger == cycle {
 			trigger = steps("wait message")
 		}
+		acquiring := at.trigger == "a acquire" || slices.Index(before.line(), "a") > 0 && at.trigger != "a cancel"
 		for _, aim := range aims(s.learnt[at], furthest) {
-			if aim.Verb != script.Cancel || at.trigger != "a release" && at.trigger != "a cancel" {
+			if aim.Verb != script.Cancel || acquiring {
 				openings = append(openings, before.then(aim).then(trigger...))
 			}
 		}

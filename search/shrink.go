@@ -8,14 +8,25 @@ import (
 )
 
 // Simpler orders scripts by how little there is to them: faults on servers count most,
-// then steps, then time.
+// then a crowd, steps and time.
 func Simpler(a, b script.Script) int {
 	onServers := func(s script.Script) int { return min(1, len(firstOnServers(s))) }
+	crowded := func(s script.Script) int {
+		return min(1, 1+slices.IndexFunc(s.Steps, func(step script.Step) bool { return step.Who == script.Crowd }))
+	}
 	return cmp.Or(
 		cmp.Compare(onServers(a), onServers(b)),
+		cmp.Compare(crowded(a), crowded(b)),
 		cmp.Compare(len(a.Steps), len(b.Steps)),
 		cmp.Compare(waited(a), waited(b)),
 		cmp.Compare(text(a), text(b)))
+}
+
+// IsPlain says that a script only takes and releases one key, and keeps nobody waiting for long.
+func IsPlain(s script.Script) bool {
+	return waited(s) <= safeHold && !slices.ContainsFunc(s.Steps, func(step script.Step) bool {
+		return step.Key != "" || !slices.Contains([]script.Verb{script.Acquire, script.Release, script.Wait}, step.Verb)
+	})
 }
 
 // Shrinker takes steps out of a failing script. Each round has many candidates, to be
@@ -61,6 +72,9 @@ func (s *Shrinker) Candidates() (round []script.Script) {
 			}
 		}
 	}
+	if alone := oneForTheCrowd(s.Best); !slices.Equal(alone.Steps, s.Best.Steps) {
+		offer(alone, nil)
+	}
 	for _, who := range s.Best.Clients() {
 		var own []int
 		for i, step := range s.Best.Steps {
@@ -88,6 +102,21 @@ func (s *Shrinker) Failed(candidates []script.Script) {
 		}
 	}
 	s.Best = candidates[0]
+}
+
+// oneForTheCrowd gives the crowd's steps to a new client.
+func oneForTheCrowd(s script.Script) script.Script {
+	stranger := 'a'
+	for slices.Contains(s.Clients(), script.Actor(stranger)) {
+		stranger++
+	}
+	steps := slices.Clone(s.Steps)
+	for i := range steps {
+		if steps[i].Who == script.Crowd {
+			steps[i].Who = script.Actor(stranger)
+		}
+	}
+	return script.Script{Steps: steps}
 }
 
 func without(s script.Script, places ...int) (rest script.Script) {

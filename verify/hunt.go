@@ -60,6 +60,8 @@ type Outcome struct {
 // Finding is one cause of failures, with the simplest script that shows it.
 type Finding struct {
 	cause.Cause
+	// Also are further checks that the same cause fails.
+	Also   []string
 	Script script.Script
 	// Play is one that failed.
 	Play            lanes.Play
@@ -127,7 +129,7 @@ func (h Hunt) Run(ctx context.Context) (outcome Outcome, err error) {
 	}
 	if err = r.hunt(ctx); ctx.Err() != nil {
 		err = nil
-		r.doubt("the search was interrupted")
+		r.outcome.Doubts = append([]Doubt{{Text: "the search was interrupted"}}, r.outcome.Doubts...)
 	}
 	return r.outcome, errors.Join(err, r.lanes.Close())
 }
@@ -167,8 +169,11 @@ func (h *hunter) failed() bool {
 // conclude says what keeps the search from being a pass.
 func (h *hunter) conclude() {
 	h.outcome.Coverage = h.search.Coverage()
+	if h.failed() {
+		return
+	}
 	for _, s := range h.suspects {
-		if !s.examined && s.gates && !h.accepted[s.kind] {
+		if !s.examined && h.isGrave(s) {
 			h.outcome.Doubts = append(h.outcome.Doubts, s.doubt("there was no time to play it again"))
 		}
 	}
@@ -203,7 +208,7 @@ func (h *hunter) report() {
 		standing.Enumerated, standing.ToEnumerate = planned-owed, planned
 	}
 	for _, s := range h.suspects {
-		if s.gates {
+		if h.isGrave(s) {
 			standing.Findings++
 		}
 	}

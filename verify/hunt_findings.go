@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lockbench/cause"
+	"lockbench/checker"
 	"lockbench/lanes"
 	"lockbench/script"
 	"lockbench/search"
@@ -33,7 +34,6 @@ func kindOf(c cause.Cause) kind { return kind{c.Check, c.Kind} }
 // suspect is a kind of failure that the search has seen among many lanes.
 type suspect struct {
 	kind  kind
-	cause cause.Cause
 	gates bool
 	found time.Duration
 	// first is the script that it was first seen in, in that play.
@@ -60,7 +60,9 @@ type trial struct {
 	script script.Script
 	times  int
 	failed int
-	shown  lanes.Play
+	// shown is a play that failed, for that cause.
+	shown lanes.Play
+	cause cause.Cause
 }
 
 // try plays the trials all at once, in the given way.
@@ -73,16 +75,17 @@ func try(ctx context.Context, play func(context.Context, []script.Script, func(i
 		}
 	}
 	return play(ctx, scripts, func(i int, p lanes.Play) {
-		t := owners[i]
-		if slices.ContainsFunc(cause.Of(p.Header, p.Events, p.Report), func(c cause.Cause) bool { return kindOf(c) == t.kind }) {
-			t.failed, t.shown = t.failed+1, p
+		for _, c := range cause.Of(p.Header, p.Events, p.Report) {
+			if t := owners[i]; kindOf(c) == t.kind {
+				t.failed, t.shown, t.cause = t.failed+1, p, c
+			}
 		}
 	})
 }
 
 // examine turns the new suspects that would fail the lock into findings or doubts.
 func (h *hunter) examine(ctx context.Context) error {
-	grave := slices.DeleteFunc(slices.Clone(h.suspects), func(s *suspect) bool { return s.examined || !s.gates || h.accepted[s.kind] })
+	grave := slices.DeleteFunc(slices.Clone(h.suspects), func(s *suspect) bool { return s.examined || !h.isGrave(s) })
 	if len(grave) == 0 {
 		return nil
 	}
@@ -92,6 +95,9 @@ func (h *hunter) examine(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	absorb(grave, sure)
+	examined := func(s *suspect) bool { return s.examined }
+	grave, sure = slices.DeleteFunc(grave, examined), slices.DeleteFunc(sure, examined)
 	if err := h.shrink(ctx, sure, began.Add(shrinkFor)); err != nil {
 		return err
 	}
@@ -102,6 +108,22 @@ func (h *hunter) examine(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// isGrave says whether a suspect would fail the lock.
+func (h *hunter) isGrave(s *suspect) bool { return s.gates && !h.accepted[s.kind] }
+
+// absorb sets aside the suspects of a check that the lock surely fails in the plainest
+// use. Any script may then fail it, and a fault in one says nothing of the cause.
+func absorb(suspects, sure []*suspect) {
+	for _, plain := range sure {
+		if plain.examined || !search.IsPlain(plain.scripts[0]) {
+			continue
+		}
+		for _, other := range suspects {
+			other.examined = other.examined || other != plain && other.kind.check == plain.kind.check
+		}
+	}
 }
 
 // chooseSurest brings forward the script of each suspect that fails most often, and
@@ -166,7 +188,7 @@ func (h *hunter) shrink(ctx context.Context, suspects []*suspect, deadline time.
 		}
 	}
 	for s, shrinker := range shrinkers {
-		if len(shrinker.Best.Steps) < len(s.scripts[0].Steps) {
+		if search.Simpler(shrinker.Best, s.scripts[0]) < 0 {
 			s.scripts = slices.Insert(s.scripts, 0, shrinker.Best)
 		}
 	}
@@ -198,13 +220,27 @@ func (h *hunter) judge(t *trial) {
 	t.examined = true
 	switch {
 	case t.failed > 0:
-		h.outcome.Findings = append(h.outcome.Findings, Finding{
+		h.addFinding(Finding{
 			Cause: t.cause, Script: t.script, Play: t.shown, Failed: t.failed, Replays: t.times,
 			Found: t.found, Gates: t.gates, Accepted: h.accepted[t.kind],
 		})
-	case t.gates && !h.accepted[t.kind]:
+	case h.isGrave(t.suspect):
 		h.outcome.Doubts = append(h.outcome.Doubts, t.doubt("never again among few"))
 	}
+}
+
+// twins are checks that one cause fails together, as tokens fall where holds overlap.
+var twins = map[string]string{checker.Exclusion: checker.Fencing, checker.Fencing: checker.Exclusion}
+
+// addFinding makes one of twins.
+func (h *hunter) addFinding(f Finding) {
+	for i, known := range h.outcome.Findings {
+		if known.Kind == f.Kind && known.Check == twins[f.Check] && known.Gates == f.Gates {
+			h.outcome.Findings[i].Also = append(known.Also, f.Check)
+			return
+		}
+	}
+	h.outcome.Findings = append(h.outcome.Findings, f)
 }
 
 // settleDoubts plays again, with few lanes running, the suspects that would not fail the
@@ -255,6 +291,9 @@ func (h *hunter) learnAccepted(ctx context.Context) error {
 		err := h.lanes.AmongFew(ctx, slices.Repeat(unshown, times), func(i int, p lanes.Play) {
 			for _, c := range cause.Of(p.Header, p.Events, p.Report) {
 				h.accepted[kindOf(c)], shown[i%len(unshown)] = true, true
+				if twin, has := twins[c.Check]; has {
+					h.accepted[kind{twin, c.Kind}] = true
+				}
 			}
 		})
 		if err != nil {

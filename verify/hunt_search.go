@@ -147,7 +147,7 @@ func (h *hunter) observe(s script.Script, p lanes.Play) (suspicious bool) {
 		i := slices.IndexFunc(h.suspects, func(known *suspect) bool { return known.kind == kindOf(c) })
 		if i < 0 {
 			i = len(h.suspects)
-			h.suspects = append(h.suspects, &suspect{kind: kindOf(c), cause: c, gates: gates, found: time.Since(h.began), first: s, play: p})
+			h.suspects = append(h.suspects, &suspect{kind: kindOf(c), gates: gates, found: time.Since(h.began), first: s, play: p})
 			suspicious = suspicious || gates && !h.accepted[kindOf(c)]
 		}
 		h.suspects[i].add(s)

@@ -90,7 +90,7 @@ func (r *runFolder) saveFinding(lock rig.Layout, f Finding) (results.Failure, er
 	return results.Failure{
 		Check: f.Check, Script: file, Steps: len(f.Script.Steps), Failed: f.Failed, Replays: f.Replays, Gates: f.Gates,
 		Diagnosis: &results.Diagnosis{
-			Kind: f.Kind, Cause: f.Why, Fix: f.Fix, FoundNS: int64(f.Found), Accepted: f.Accepted, Evidence: evidence,
+			Also: f.Also, Kind: f.Kind, Cause: f.Why, Fix: f.Fix, FoundNS: int64(f.Found), Accepted: f.Accepted, Evidence: evidence,
 		},
 	}, err
 }
