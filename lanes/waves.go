@@ -70,8 +70,10 @@ func (b *batch) dispatch(ctx context.Context, jobs []job) {
 			alone = alone[1:]
 		}
 	}
-	for b.running.Wait(); ctx.Err() == nil && len(onServers) > 0 && b.apart.Acquire(ctx, onServers[0][0].processes) == nil; b.running.Wait() {
+	b.running.Wait()
+	for ctx.Err() == nil && len(onServers) > 0 && b.apart.Acquire(ctx, onServers[0][0].processes) == nil {
 		b.start(ctx, take(&onServers, min(b.governor.most(), b.most)))
+		b.running.Wait()
 	}
 }
 

@@ -74,8 +74,7 @@ func (r *run) playPattern(ctx context.Context, next pattern) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	r.steer(true, history.Invoke)
-	defer r.steer(false, history.OK)
+	defer r.takeOver()()
 	nth := 1
 	if next.tail != "" { // a rehearsal counts the messages
 		seen, err := r.play(ctx, next.script(script.MaxNth, false))
@@ -92,16 +91,19 @@ func (r *run) playPattern(ctx context.Context, next pattern) error {
 	}
 }
 
-func (r *run) steer(on bool, edge history.Type) {
-	mark := history.Event{Worker: history.NoWorker, Op: history.Steer, Type: edge}
-	if on {
-		r.stage.Recorder.Record(mark)
+// takeOver sets the load aside for scripts, and returns what brings it back.
+func (r *run) takeOver() (handBack func()) {
+	mark := func(edge history.Type) {
+		r.stage.Recorder.Record(history.Event{Worker: history.NoWorker, Op: history.Steer, Type: edge})
 	}
-	if r.workload.Steer(on); !on {
+	mark(history.Invoke)
+	r.workload.Steer(true)
+	return func() {
+		r.workload.Steer(false)
 		for worker := range r.stage.Clients.Count() {
 			r.stage.Clients.Park(worker, false)
 		}
-		r.stage.Recorder.Record(mark)
+		mark(history.OK)
 	}
 }
 

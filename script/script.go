@@ -132,3 +132,8 @@ func (s Script) Clients() []Actor {
 	slices.Sort(clients)
 	return slices.Compact(clients)
 }
+
+// HitsServers says whether any step is about servers.
+func (s Script) HitsServers() bool {
+	return slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Who.IsServer() })
+}

@@ -45,7 +45,7 @@ func (s *Search) feed(played script.Script, outcome Outcome) {
 	for _, feature := range outcome.Features {
 		novel, s.features[feature] = novel || !s.features[feature], true
 	}
-	if outcome.Failed || !outcome.Whole || firstOnServers(played) != "" || waited(played) > mostWaited || hammers(played) {
+	if outcome.Failed || !outcome.Whole || played.HitsServers() || waited(played) > mostWaited || hammers(played) {
 		return
 	}
 	if s.passed = append(s.passed, played); novel {

@@ -132,7 +132,7 @@ func (h *hunter) chooseSurest(ctx context.Context, suspects []*suspect) (sure []
 	var trials []*trial
 	for _, s := range suspects {
 		for i, contender := range s.scripts {
-			if i == 0 || !hitsServers(contender) { // each such script may need a wave of its own
+			if i == 0 || !contender.HitsServers() { // each such script may need a wave of its own
 				trials = append(trials, &trial{suspect: s, script: contender, times: tries})
 			}
 		}
@@ -150,10 +150,6 @@ func (h *hunter) chooseSurest(ctx context.Context, suspects []*suspect) (sure []
 		}
 	}
 	return sure, nil
-}
-
-func hitsServers(s script.Script) bool {
-	return slices.ContainsFunc(s.Steps, func(step script.Step) bool { return step.Who.IsServer() })
 }
 
 // shrink puts each suspect's shrunk script first. A candidate has to fail every try.
