@@ -46,7 +46,7 @@ linters:
         workload:
           files: ["**/workload/*.go", "!$test"]
           list-mode: lax
-          allow: [lockbench/lock$, lockbench/history, lockbench/internal/clock]
+          allow: [lockbench/lock$, lockbench/history, lockbench/internal/clock, lockbench/internal/stacks]
           deny: [{pkg: lockbench, desc: the workload names no backend}]
         nemesis:
           files: ["**/nemesis/*.go", "!$test"]

@@ -38,6 +38,18 @@ func (p *Process) send(r request, h *hold) call {
 	return c
 }
 
+// unanswered counts the requests of one kind that are.
+func (p *Process) unanswered(op operation) (n int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, c := range p.calls {
+		if c.op == op {
+			n++
+		}
+	}
+	return n
+}
+
 // await may be called again after the context ends.
 func (p *Process) await(ctx context.Context, c call) (reply, error) {
 	select {

@@ -77,6 +77,9 @@ func (c *client) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 	return h, nil
 }
 
+// mostUnclosed bounds the threads and descriptors that a stuck lock can pile up in a driver.
+const mostUnclosed = 2000
+
 // Close gives up after a while on a driver that is frozen or a lock that is stuck.
 func (c *client) Close() error {
 	p := c.process
@@ -91,6 +94,9 @@ func (c *client) Close() error {
 		return nil
 	}
 	if err != nil {
+		if p.unanswered(opClose) > mostUnclosed {
+			p.fail(fmt.Sprintf("it has left the close of over %d clients unanswered", mostUnclosed))
+		}
 		return fmt.Errorf("close the client: %w", err)
 	}
 	return c.outcome(ctx, answer)

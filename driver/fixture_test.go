@@ -13,6 +13,7 @@ import (
 
 	"lockbench/internal/recipetest"
 	"lockbench/lock"
+	"lockbench/lock/memory"
 )
 
 const roleVariable = "DRIVER_TEST_ROLE"
@@ -22,6 +23,8 @@ func TestMain(m *testing.M) {
 	switch os.Getenv(roleVariable) {
 	case "driver":
 		Serve(openPuppet)
+	case "memory":
+		Serve(memory.New())
 	case "harness":
 		freezeAndWait()
 	default:

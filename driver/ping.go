@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -31,6 +32,7 @@ func (p *Process) greet(ctx context.Context) error {
 	if group, err := syscall.Getpgid(pong.PID); err == nil && group == p.cmd.Process.Pid {
 		p.pid = pong.PID
 	}
+	p.tellsStacks = slices.Contains(pong.Abilities, string(opStacks))
 	return nil
 }
 

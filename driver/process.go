@@ -65,7 +65,8 @@ type Process struct {
 	stderr   stderrLog
 	limits   limits
 	// pid is the serving process, or 0 if signals do not reach it.
-	pid int
+	pid         int
+	tellsStacks bool
 	// done closes after err is set. pinger ends soon after.
 	done   chan struct{}
 	err    error

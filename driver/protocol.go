@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"lockbench/internal/stacks"
 	"lockbench/lock"
 )
 
@@ -27,6 +28,8 @@ const (
 	opRelease operation = "release"
 	opClose   operation = "close"
 	opPing    operation = "ping"
+	// opStacks goes only to a driver that has listed it among its abilities.
+	opStacks operation = "stacks"
 )
 
 // request goes from the harness to the driver. A cancel has no answer, and
@@ -59,6 +62,9 @@ type reply struct {
 	Error   string      `json:"error,omitempty"`
 	Version int         `json:"version,omitempty"`
 	PID     int         `json:"pid,omitempty"`
+	// Abilities are in a pong, and name what a driver can do beyond the protocol's version.
+	Abilities []string       `json:"abilities,omitempty"`
+	Stacks    []stacks.Stack `json:"stacks,omitempty"`
 }
 
 // answers reports whether a reply of this type may end such a request.

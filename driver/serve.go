@@ -96,7 +96,7 @@ type server struct {
 // so pings and cancels always get through.
 func (s *server) read(ctx context.Context, in io.Reader) error {
 	sessions := map[uint64]*session{}
-	pid := os.Getpid()
+	pid, abilities := os.Getpid(), []string{string(opStacks)}
 	lines := scanLines(in)
 	for number := 1; lines.Scan() && ctx.Err() == nil; number++ {
 		var r request
@@ -106,11 +106,13 @@ func (s *server) read(ctx context.Context, in io.Reader) error {
 		client, known := sessions[r.Client]
 		switch {
 		case r.Op == opPing:
-			s.replies.add(reply{ID: r.ID, Type: typePong, Version: Version, PID: pid})
+			s.replies.add(reply{ID: r.ID, Type: typePong, Version: Version, PID: pid, Abilities: abilities})
 		case r.Op == opOpen && !known && r.Config != nil:
 			sessions[r.Client] = s.startSession(ctx, r)
 		case r.Op == opAcquire && known && r.Key != nil, r.Op == opRelease && known:
 			client.submit(r)
+		case r.Op == opStacks && known:
+			go client.tellStacks(r.ID)
 		case r.Op == opCancel:
 			if known {
 				client.cancel(r.ID)

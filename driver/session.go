@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"lockbench/internal/stacks"
 	"lockbench/lock"
 )
 
@@ -16,6 +17,7 @@ import (
 // order, and watches its hold for a loss in between.
 type session struct {
 	server  *server
+	label   stacks.Label
 	ctx     context.Context
 	end     context.CancelFunc
 	jobs    *queue[job]
@@ -44,7 +46,7 @@ type grant struct {
 }
 
 func (s *server) startSession(ctx context.Context, open request) *session {
-	c := &session{server: s, jobs: newQueue[job]()}
+	c := &session{server: s, label: stacks.NewLabel(), jobs: newQueue[job]()}
 	c.ctx, c.end = context.WithCancel(ctx)
 	c.submit(open)
 	s.mu.Lock()
@@ -73,6 +75,7 @@ func (c *session) close(id uint64) {
 }
 
 func (c *session) run() {
+	c.label.Mark()
 	first, _ := c.jobs.take()
 	open := first[0]
 	locker, err := c.server.factory(open.ctx, open.Config.config())

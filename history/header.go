@@ -13,6 +13,8 @@ type Header struct {
 	// Trial is nil in a history that users wrote. Where it is present, it
 	// promises an End event, and without one the history never passes.
 	Trial *Trial `json:"trial,omitempty"`
+	// Hang is there only for some plays of a script.
+	Hang *Hang `json:"hang,omitempty"`
 }
 
 // Trial holds all that a verdict depends on, and says what was run.

@@ -64,10 +64,7 @@ func (l *lane) run(ctx context.Context) (play *Play, err error) {
 
 	log := newLog()
 	clients, err := l.open(ctx, log, len(names), cast)
-	defer func() {
-		err = errors.Join(err, clients.Close())
-		clients.Unlink()
-	}()
+	defer func() { err = errors.Join(err, clients.Dismiss()) }()
 	if err != nil {
 		return nil, errors.Join(err, l.wave.Leave(ctx))
 	}
@@ -90,7 +87,9 @@ func (l *lane) run(ctx context.Context) (play *Play, err error) {
 	if report.SetupError != "" {
 		return nil, fmt.Errorf("nothing was granted, and every attempt ended in: %s", report.SetupError)
 	}
-	return &Play{Header: header, Events: log.since(0), Report: report, crowded: crowded()}, nil
+	play = &Play{Header: header, Events: log.since(0), Report: report, crowded: crowded()}
+	play.Header.Hang = l.inspect(ctx, play, clients, log)
+	return play, nil
 }
 
 // open returns clients to close, also with an error.

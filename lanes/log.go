@@ -14,7 +14,8 @@ const mostMessages = 2000
 
 // log is one lane's history, in memory.
 type log struct {
-	start time.Time
+	start    time.Time
+	sessions sessions
 
 	mu       sync.Mutex
 	events   []history.Event
@@ -53,7 +54,11 @@ var fates = [...]history.Fate{link.Held: history.Held, link.Dropped: history.Dro
 // tap records the messages of a worker's link.
 func (l *log) tap(worker int, on *link.Link, service cluster.Service, nodes []cluster.Node) {
 	namer, names := service.(cluster.Namer)
+	granter, grants := service.(cluster.SessionNamer)
 	on.Watch(func(m link.Message) {
+		if grants && m.Direction == link.Replies {
+			l.sessions.note(worker, granter.Session(m.Bytes))
+		}
 		message := &history.Message{
 			Reply: m.Direction == link.Replies, Node: nodes[m.Route].Name, Connection: m.Connection, Fate: fates[m.Fate],
 		}

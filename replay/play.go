@@ -51,7 +51,7 @@ func (r *Replay) playOn(ctx context.Context, lock int, dir string, scripts []res
 	if so.made == 0 {
 		return nil, cmp.Or(err, UnlessStopped(ctx, errors.New("no play came to a verdict")))
 	}
-	return new(plays.Trial()), err
+	return new(plays.Trial().WithUnclosed(l.Unclosed())), err
 }
 
 // UnlessStopped drops the error of something that was told to stop.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"lockbench/checker"
+	"lockbench/history"
 	"lockbench/results/internal/words"
 )
 
@@ -32,6 +33,8 @@ type Play struct {
 	// History is a path within the run's folder.
 	History string   `json:"history"`
 	Diagram []string `json:"diagram"`
+	// Hang is nil unless the lock was stuck at the end.
+	Hang *history.Hang `json:"hang,omitempty"`
 }
 
 // Failure is a check that failed in plays of one script.

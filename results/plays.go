@@ -7,11 +7,11 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"lockbench/checker"
 	"lockbench/history"
 	"lockbench/results/diagram"
+	"lockbench/results/internal/words"
 )
 
 const (
@@ -71,7 +71,7 @@ func (p *Plays) Add(script int, header history.Header, events []history.Event, r
 	}
 	p.merge(script, report)
 
-	shows := p.shows(script, &Play{Report: report})
+	shows := p.shows(script, &Play{Report: report, Hang: header.Hang})
 	if !shows && !p.keeps(report.Verdict) {
 		return nil
 	}
@@ -87,11 +87,14 @@ func (p *Plays) Add(script int, header history.Header, events []history.Event, r
 // adds their extensions to. It returns the play also with an error.
 func SavePlay(dir, name string, header history.Header, events []history.Event, report checker.Report) (*Play, error) {
 	report.Visualization = nil
-	play := &Play{Report: report, History: name + ".jsonl.zst", Diagram: diagram.Draw(header, events, report)}
+	play := &Play{report, name + ".jsonl.zst", diagram.Draw(header, events, report), header.Hang}
 	if err := history.Save(filepath.Join(dir, play.History), header, events); err != nil {
 		return play, err
 	}
-	return play, os.WriteFile(filepath.Join(dir, name+".txt"), []byte(strings.Join(play.Diagram, "\n")+"\n"), 0o644)
+	page := words.Page{}
+	page.Drawing(play.Diagram)
+	writeHang(&page, play)
+	return play, os.WriteFile(filepath.Join(dir, name+".txt"), []byte(page.String()), 0o644)
 }
 
 // shows says whether a play is to stand for its script, and takes away one that tells less.
@@ -123,6 +126,8 @@ func (p *Plays) keeps(verdict checker.Verdict) bool {
 // tells ranks a play by how much there is to say of it, from 1.
 func (p *Play) tells() int {
 	switch {
+	case p.Verdict == checker.Fail && p.Hang != nil:
+		return 5
 	case p.Verdict == checker.Fail:
 		return 4
 	case p.Verdict != checker.Pass:

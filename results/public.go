@@ -98,7 +98,7 @@ func (p *Play) rewritten(change func(string) string) *Play {
 	if p == nil {
 		return nil
 	}
-	return &Play{rewriteReport(p.Report, change), p.History, rewriteEach(p.Diagram, change)}
+	return &Play{rewriteReport(p.Report, change), p.History, rewriteEach(p.Diagram, change), rewriteHang(p.Hang, change)}
 }
 
 func rewriteReport(r checker.Report, change func(string) string) checker.Report {

@@ -62,6 +62,7 @@ func writeReplay(page *words.Page, s *Summary) {
 		page.Drawing(a.Shown.Diagram)
 		page.Gap()
 		writeEach(page, a.Shown.Findings())
+		writeHang(page, a.Shown)
 		page.Paragraph("faint", "    ", "  in the run's folder: "+a.Shown.History)
 		page.Paragraph(string(a.Verdict()), "    ", "  "+a.Count)
 	}

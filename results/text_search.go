@@ -74,6 +74,7 @@ func writeDiagnosis(page *words.Page, c Case) {
 	}
 	page.Gap()
 	writeEach(page, c.What)
+	writeHang(page, c.Shown)
 	page.Gap()
 	writeAdvice(page, c)
 }

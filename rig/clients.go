@@ -40,7 +40,7 @@ type Clients struct {
 }
 
 // NewClients makes workers that keep their data under the prefix. The caller must
-// Close and then Unlink them.
+// Dismiss them, or Close and then Unlink them.
 func (s *Site) NewClients(prefix string, load workload.Load, hosts Hosts, recorder workload.Recorder) *Clients {
 	c := &Clients{
 		Journal: Journal{recorder, s.Secrets}, Patience: 2 * checker.ProgressBound(s.Config.Lease),
@@ -103,12 +103,16 @@ func (c *Clients) Drain(ctx context.Context) error { return c.Pool.Drain(ctx, c.
 
 // Close cancels every call and closes every client.
 func (c *Clients) Close() error {
+	c.retire()
+	return c.Pool.Close()
+}
+
+func (c *Clients) retire() {
 	for _, l := range c.allLinks() {
 		if l != nil {
 			l.Retire()
 		}
 	}
-	return c.Pool.Close()
 }
 
 // Unlink closes the links.

@@ -28,7 +28,8 @@ type Site struct {
 	// Linked says that each client connects through a link of its own.
 	Linked bool
 
-	version string
+	version  string
+	unclosed unclosed
 	// borrowed has the prefixes that may have been written to on the user's servers.
 	borrowed []string
 	mu       sync.Mutex

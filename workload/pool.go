@@ -142,8 +142,23 @@ func (p *Pool) Silence() {
 	}
 }
 
+// UnclosedError says that some calls or clients have been left running.
+type UnclosedError struct {
+	// Ended closes if they end after all.
+	Ended <-chan struct{}
+	after time.Duration
+}
+
+func (e *UnclosedError) Error() string {
+	return fmt.Sprintf("calls were still running %v after they were cancelled: "+
+		"the recipe ignores its context, its Close hangs, or its driver leaves close unanswered", e.after)
+}
+
 // Close cancels every call and closes every client.
-func (p *Pool) Close() error {
+func (p *Pool) Close() error { return p.CloseWithin(stopTimeout) }
+
+// CloseWithin is Close with another limit on how long the clients may take.
+func (p *Pool) CloseWithin(limit time.Duration) error {
 	p.Silence()
 	p.cancel()
 	// Left open then are the clients that had no loop, and those whose calls end
@@ -153,20 +168,21 @@ func (p *Pool) Close() error {
 	for _, w := range p.workers {
 		closing.Go(func() { p.guard(w.disconnect) })
 	}
-	if !within(stopTimeout, func() { closing.Wait(); p.running.Wait() }) {
-		return fmt.Errorf("calls were still running %v after they were cancelled: the recipe ignores its context, its Close hangs, or its driver leaves close unanswered", stopTimeout)
-	}
+	ended, inTime := within(limit, func() { closing.Wait(); p.running.Wait() })
 	select {
 	case err := <-p.failed:
 		return err
 	default:
-		return nil
 	}
+	if !inTime {
+		return &UnclosedError{ended, limit}
+	}
+	return nil
 }
 
 // within says whether wait returned in time. If not, it is left to a recipe that
 // may never let it.
-func within(limit time.Duration, wait func()) bool {
+func within(limit time.Duration, wait func()) (returned <-chan struct{}, inTime bool) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -174,8 +190,8 @@ func within(limit time.Duration, wait func()) bool {
 	}()
 	select {
 	case <-done:
-		return true
+		return done, true
 	case <-time.After(limit):
-		return false
+		return done, false
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"lockbench/history"
+	"lockbench/internal/stacks"
+	"lockbench/lock"
 )
 
 // Count is the number of workers, without the probe's.
@@ -21,6 +23,14 @@ func (p *Pool) State(worker int) (phase history.Phase, grants int) {
 		return history.Waiting, w.grants
 	}
 	return w.phase, w.grants
+}
+
+// Client is a worker's latest, with the label of its goroutines in this process.
+func (p *Pool) Client(worker int) (lock.Locker, stacks.Label) {
+	w := p.workers[worker]
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.locker, w.label
 }
 
 // GivenUp counts a worker's requests that have ended with no grant.

@@ -10,6 +10,7 @@ import (
 
 	"lockbench/history"
 	"lockbench/internal/clock"
+	"lockbench/internal/stacks"
 	"lockbench/lock"
 )
 
@@ -20,6 +21,7 @@ const idle history.Phase = ""
 type worker struct {
 	pool      *Pool
 	id        int
+	label     stacks.Label
 	random    *rand.Rand
 	chooseKey func() int
 	timer     *time.Timer
@@ -54,6 +56,7 @@ func (p *Pool) addWorker() {
 	id := len(p.workers)
 	random := rand.New(rand.NewPCG(uint64(p.load.Seed), uint64(id)))
 	w := &worker{pool: p, id: id, random: random, chooseKey: p.load.keyChooser(random), timer: time.NewTimer(0), wake: make(chan struct{}, 1)}
+	w.label = stacks.NewLabel()
 	p.workers = append(p.workers, w)
 }
 
@@ -61,6 +64,7 @@ func (w *worker) connect(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	w.label.Mark()
 	ctx, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
 	locker, err := w.pool.open(ctx, w.id)
@@ -89,6 +93,7 @@ func (w *worker) disconnect() {
 func (w *worker) loop() {
 	defer close(w.ended)
 	defer w.disconnect()
+	w.label.Mark()
 	for {
 		request, ok := w.arrive()
 		if !ok {

@@ -39,26 +39,33 @@ func (Service) Sweep(ctx context.Context, at cluster.Endpoint, prefix string) er
 		return errors.New("an empty prefix would sweep tables that are not ours")
 	}
 	return connected(at, func(db *sql.DB) error {
-		rows, err := db.QueryContext(ctx, "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE()")
-		if err != nil {
-			return err
+		tables, err := tablesOf(ctx, db, prefix)
+		for i := 0; err == nil && i < len(tables); i++ {
+			_, err = db.ExecContext(ctx, "DROP TABLE IF EXISTS "+quote(tables[i]))
 		}
-		defer rows.Close()
-		for rows.Next() {
-			var table string
-			if err := rows.Scan(&table); err != nil {
-				return err
-			}
-			if !strings.HasPrefix(table+"_", prefix+"_") {
-				continue
-			}
-			if _, err := db.ExecContext(ctx, "DROP TABLE IF EXISTS `"+strings.ReplaceAll(table, "`", "``")+"`"); err != nil {
-				return err
-			}
-		}
-		return rows.Err()
+		return err
 	})
 }
+
+func tablesOf(ctx context.Context, db *sql.DB, prefix string) (tables []string, err error) {
+	rows, err := db.QueryContext(ctx, "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE()")
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var table string
+		if err := rows.Scan(&table); err != nil {
+			return nil, err
+		}
+		if strings.HasPrefix(table+"_", prefix+"_") {
+			tables = append(tables, table)
+		}
+	}
+	return tables, rows.Err()
+}
+
+func quote(table string) string { return "`" + strings.ReplaceAll(table, "`", "``") + "`" }
 
 func connected(at cluster.Endpoint, use func(*sql.DB) error) error {
 	config := mysql.NewConfig()

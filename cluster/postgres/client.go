@@ -38,15 +38,20 @@ func (Service) Sweep(ctx context.Context, at cluster.Endpoint, prefix string) er
 		return errors.New("an empty prefix would sweep tables that are not ours")
 	}
 	return connected(ctx, at, func(conn *pgx.Conn) error {
-		rows, _ := conn.Query(ctx, `SELECT format('DROP TABLE IF EXISTS %I.%I', schemaname, tablename) FROM pg_tables
-			WHERE schemaname = current_schema() AND starts_with(tablename || '_', $1)`, prefix+"_")
-		drops, err := pgx.CollectRows(rows, pgx.RowTo[string]) // also gives the query's error
-		for _, drop := range drops {
-			_, dropErr := conn.Exec(ctx, drop)
+		tables, err := tablesOf(ctx, conn, prefix)
+		for _, table := range tables {
+			_, dropErr := conn.Exec(ctx, "DROP TABLE IF EXISTS "+table)
 			err = errors.Join(err, dropErr)
 		}
 		return err
 	})
+}
+
+// tablesOf gives the names of a prefix's tables, quoted for a statement.
+func tablesOf(ctx context.Context, conn *pgx.Conn, prefix string) ([]string, error) {
+	rows, _ := conn.Query(ctx, `SELECT format('%I.%I', schemaname, tablename) FROM pg_tables
+		WHERE schemaname = current_schema() AND starts_with(tablename || '_', $1) ORDER BY 1`, prefix+"_")
+	return pgx.CollectRows(rows, pgx.RowTo[string]) // also gives the query's error
 }
 
 func connected(ctx context.Context, at cluster.Endpoint, use func(*pgx.Conn) error) error {

@@ -23,6 +23,15 @@ func (Service) Sweep(ctx context.Context, at cluster.Endpoint, prefix string) er
 	if prefix == "" {
 		return errors.New("an empty prefix would sweep keys that are not ours")
 	}
+	pattern := globSyntax.ReplaceAllString(prefix, `\$0`) + "[^A-Za-z0-9_]*"
+	if err := inDatabase(ctx, at, func(client *goredis.Client) error { return deleteAll(ctx, client, pattern) }); err != nil {
+		return fmt.Errorf("sweep %q from %s: %w", prefix, at.Addr, err)
+	}
+	return nil
+}
+
+// inDatabase gives use a client of the database in which locks are kept.
+func inDatabase(ctx context.Context, at cluster.Endpoint, use func(*goredis.Client) error) error {
 	db, err := strconv.Atoi(cmp.Or(at.Access.Database, "0"))
 	if err != nil || db < 0 {
 		return fmt.Errorf("a Redis database is a number from 0, not %q", at.Access.Database)
@@ -36,12 +45,7 @@ func (Service) Sweep(ctx context.Context, at cluster.Endpoint, prefix string) er
 		options.DB = db
 		return goredis.NewClient(options)
 	}
-	pattern := globSyntax.ReplaceAllString(prefix, `\$0`) + "[^A-Za-z0-9_]*"
-	err = connected(ctx, at, open, func(client *goredis.Client) error { return deleteAll(ctx, client, pattern) })
-	if err != nil {
-		return fmt.Errorf("sweep %q from %s: %w", prefix, at.Addr, err)
-	}
-	return nil
+	return connected(ctx, at, open, use)
 }
 
 func primaryOf(ctx context.Context, at cluster.Endpoint) (addr string, err error) {

@@ -49,7 +49,7 @@ func stepLines(s *results.Summary, c results.Case) (lines []string) {
 	if c.Shown != nil && c.Verdict == checker.Fail {
 		lines = slices.Concat(lines, c.Shown.Diagram, []string{""})
 	}
-	return append(lines, findingLines(s, c.What, 1)...)
+	return slices.Concat(lines, findingLines(s, c.What, 1), c.Shown.HangLines())
 }
 
 // heading is a case's title with its count.

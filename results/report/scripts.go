@@ -45,11 +45,11 @@ func diagramOf(p *results.Play) (lines []diagramLine) {
 	return lines
 }
 
-// playLines gives a play's diagram, and then its findings.
+// playLines gives a play's diagram, its findings, and what was seen of a hang.
 func playLines(s *results.Summary, p *results.Play) []string {
 	findings := findingLines(s, p.Findings(), 1)
 	if len(findings) == 0 {
 		return p.Diagram
 	}
-	return slices.Concat(p.Diagram, []string{""}, findings)
+	return slices.Concat(p.Diagram, []string{""}, findings, p.HangLines())
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"lockbench/checker"
+	"lockbench/history"
 	"lockbench/results"
 )
 
@@ -14,6 +15,13 @@ func TestThePagesOfAReplay(t *testing.T) {
 		return &results.Play{
 			Report:  checker.Report{Verdict: verdict, Doubts: []string{"step 2 could not happen: hunter1"}},
 			Diagram: []string{"1 a acquire " + odd, "a fails to release: hunter1", "✗ exclusion is violated from here"},
+			Hang: &history.Hang{
+				Stuck: []string{"b"}, Prefix: "p1", Notes: []string{"Reading zk2 failed: hunter1"},
+				Servers: []history.Store{{Nodes: []string{"zk1"}, Entries: []history.Entry{
+					{Name: "/p1/ hunter1 " + odd, Value: "hunter1 " + odd, About: "ephemeral", Session: "0x1", Client: "a"},
+				}}},
+				Goroutines: []history.Stack{{Clients: []string{"b"}, Call: true, Frames: []string{"my.Lock my.go:7" + odd}}},
+			},
 		}
 	}
 	s := &results.Summary{Command: "bench replay scripts --driver './mylock hunter1'"}
@@ -31,7 +39,10 @@ func TestThePagesOfAReplay(t *testing.T) {
 	})
 	pages := rewritten(t, t.TempDir(), s)
 	for name, page := range pages {
-		for _, want := range []string{"failed 2 of 2, by exclusion", "1 a acquire", "is violated", "late.yaml"} {
+		for _, want := range []string{
+			"failed 2 of 2, by exclusion", "1 a acquire", "is violated", "late.yaml",
+			"/PREFIX/", "ephemeral, of a, who is not waiting", "my.Lock my.go:7", "Reading zk2 failed",
+		} {
 			if !strings.Contains(page, want) {
 				t.Errorf("%s lacks %q", name, want)
 			}
