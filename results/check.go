@@ -116,7 +116,7 @@ func findTrials(dir string) ([]source, *Summary, error) {
 		names = appendNew(names, entry.Name())
 	}
 	var sources []source
-	s := &Summary{Error: earlier.Error, Command: earlier.Command}
+	s := &Summary{Error: earlier.Error, Command: earlier.Command, Started: earlier.Started, Labels: earlier.Labels}
 	for i, name := range names {
 		if trial, found := trialIn(filepath.Join(dir, name)); found && filepath.IsLocal(name) {
 			sources = append(sources, trial)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"lockbench/checker"
 )
@@ -12,6 +13,8 @@ import (
 type Series struct {
 	// Dir is the run's folder, and Command repeats the run.
 	Dir, Command string
+	// Labels are stored with the run.
+	Labels map[string]string
 	// Names has one for each trial, and Noun is what they are names of, in the plural.
 	Names []string
 	Noun  string
@@ -26,7 +29,7 @@ type Series struct {
 // Run asks for each trial by its index; one that came to nothing is nil. It returns the summary
 // also with an error, which says why the series could not be finished. To be interrupted is no error.
 func (s Series) Run(ctx context.Context, run func(i int) (*Trial, error)) (*Summary, error) {
-	summary := &Summary{Version: Version, Command: s.Command}
+	summary := &Summary{Version: Version, Command: s.Command, Started: time.Now().Round(time.Millisecond), Labels: s.Labels}
 	for i, name := range s.Names {
 		trial, err := run(i)
 		if trial != nil {

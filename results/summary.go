@@ -5,6 +5,7 @@ package results
 import (
 	"encoding/json"
 	"io"
+	"time"
 
 	"lockbench/checker"
 )
@@ -20,8 +21,11 @@ type Summary struct {
 	// Error says why the run could not finish, in which case it never passes.
 	Error string `json:"error,omitempty"`
 	// Command repeats the run.
-	Command string  `json:"command,omitempty"`
-	Trials  []Trial `json:"trials"`
+	Command string `json:"command,omitempty"`
+	// Started is zero in the runs of earlier releases. Labels are the user's, such as a commit.
+	Started time.Time         `json:"started,omitzero"`
+	Labels  map[string]string `json:"labels,omitempty"`
+	Trials  []Trial           `json:"trials"`
 }
 
 // Add appends a finished trial.

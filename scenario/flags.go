@@ -50,6 +50,7 @@ func (s *Scenario) Flags() *pflag.FlagSet {
 	f.StringVar(&s.TLS.Cert, "tls-cert", s.TLS.Cert, "PEM `file` of the client's certificate")
 	f.StringVar(&s.TLS.Key, "tls-key", s.TLS.Key, "PEM `file` of the client's key")
 
+	f.StringArrayVar(&s.Labels, "label", s.Labels, "`NAME=VALUE` to store with the run, such as its commit, for bench trend")
 	f.StringVar(&s.Out, "out", s.Out, "new `folder` for the results (default a new one in runs/)")
 	f.BoolVar(&s.JSON, "json", s.JSON, "print the summary as JSON")
 	f.BoolVar(&s.Quiet, "quiet", s.Quiet, "print no progress")
@@ -76,10 +77,11 @@ type setting struct {
 	isDefault bool
 }
 
-// settings leaves out secrets, and the flags that only say where output goes.
+// settings leaves out secrets, the flags that only say where output goes, and the
+// labels, which may not be true of a later run.
 func (s Scenario) settings() []setting {
 	s = s.withoutSecrets()
-	s.Out, s.JSON, s.Quiet = "", false, false
+	s.Labels, s.Out, s.JSON, s.Quiet = nil, "", false, false
 	defaults := Default()
 	defaults.Seed = s.Seed + 1
 	standard := defaults.Flags()

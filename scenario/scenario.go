@@ -72,6 +72,7 @@ type Scenario struct {
 	Connect []string
 	TLS     TLS
 
+	Labels      []string
 	Out         string
 	JSON, Quiet bool
 }
@@ -119,8 +120,9 @@ func (s *Scenario) Normalize() error {
 	_, gatesErr := checker.Gates(s.Require, s.Allow)
 	_, serversErr := s.Servers()
 	_, variantsErr := s.VariantDrivers()
+	_, labelsErr := ParseLabels(s.Labels)
 	problems := []error{
-		faultsErr, gatesErr, serversErr, variantsErr, s.checkCommands(),
+		faultsErr, gatesErr, serversErr, variantsErr, labelsErr, s.checkCommands(),
 		Within("keys", s.Keys, 1, MaxKeys),
 		Within("repeat", s.Repeat, 1, MaxTrials),
 		Within("nodes", s.Nodes, 0, 9),

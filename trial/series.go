@@ -118,6 +118,7 @@ func (s *Series) report(p Progress) {
 func (s *Series) Run(ctx context.Context, dir string) (*results.Summary, error) {
 	series := results.Series{
 		Dir: dir, Command: s.Command, Noun: "trials", FailFast: s.Scenario.FailFast, Blank: s.Scenario.Secrets().Blank,
+		Labels: s.Scenario.PublicLabels(),
 	}
 	for _, t := range s.trials {
 		series.Names = append(series.Names, t.name())
