@@ -28,7 +28,7 @@ compare: build
 test: lint servers images
 	@$(INSTALL) gcc libc6-dev chromium pgbouncer liblogback-java
 	scripts/with-docker.sh go test -race -count=1 -timeout 15m ./...
-	go test -count=1 ./results/compare
+	go test -count=1 ./results/compare ./results/trend
 
 lint: go $(LINT)
 	@$(INSTALL) pyflakes3 mypy python3-kazoo python3-redis

@@ -14,13 +14,16 @@ import (
 // runsFolder holds the runs that were given no folder of their own.
 const runsFolder = "runs"
 
+// FolderTime is the layout of the local time with which the name of a folder in runs/ begins.
+const FolderTime = "2006-01-02_15-04-05"
+
 // NewFolder makes the folder for a run: out, which must be new or empty, or if
 // out is "" a new one in runs/, to which runs/latest then points.
 func NewFolder(out string) (string, error) {
 	if out != "" {
 		return out, claim(out)
 	}
-	stamp := time.Now().Format("2006-01-02_15-04-05")
+	stamp := time.Now().Format(FolderTime)
 	for name, n := stamp, 2; ; name, n = fmt.Sprint(stamp, "_", n), n+1 {
 		dir := filepath.Join(runsFolder, name)
 		err := claim(dir)

@@ -40,7 +40,7 @@ func execute(ctx context.Context, args []string, c *console) int {
 	}
 	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(verifyCommand(c), runCommand(c), replayCommand(c), checkCommand(c), compareCommand(c),
-		reportCommand(c), listCommand(c), doctorCommand(c), driverCommand(), versionCommand(c))
+		trendCommand(c), reportCommand(c), listCommand(c), doctorCommand(c), driverCommand(), versionCommand(c))
 	root.SetArgs(args)
 	root.SetOut(c.out)
 	root.SetErr(c.err)

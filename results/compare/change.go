@@ -58,8 +58,8 @@ type Delta struct {
 	P float64 `json:"p"`
 }
 
-// rule says how one metric is judged.
-type rule struct {
+// Rule says how one metric is judged.
+type Rule struct {
 	results.Metric
 	// alpha is the metric's share of a 5% risk of a false alarm. Most goes to
 	// the metrics where it buys power: the counters are steady enough without,
@@ -85,13 +85,22 @@ var (
 	tailFigure = tolerance{chance: 5, slack: 20, outlier: 15, erratic: 40}
 )
 
-var rules = []rule{
+var rules = []Rule{
 	{results.Throughput, 0.02, 1e-3, steadyFigure},
 	{results.P50, 0.02, 1, steadyFigure},
 	{results.P99, 0.004, 1, tailFigure},
 	{results.Wakeups, 0.003, 0.1, steadyFigure},
 	{results.Requests, 0.003, 0.1, steadyFigure},
 }
+
+// Rules has one for each metric that is judged.
+func Rules() []Rule { return slices.Clone(rules) }
+
+// Alpha is the metric's share of the risk of a false alarm.
+func (r Rule) Alpha() float64 { return r.alpha }
+
+// Leeway is how much worse the metric may look in a pass, as a share of 1.
+func (r Rule) Leeway(threshold float64) float64 { return r.chance * threshold }
 
 // judge is what the comparisons of one run have in common.
 type judge struct {
@@ -101,7 +110,7 @@ type judge struct {
 	paired bool
 }
 
-func (j judge) change(r rule, p pair) Change {
+func (j judge) change(r Rule, p pair) Change {
 	allBefore, allAfter := p.before.Values(r.Metric), p.after.Values(r.Metric)
 	c := Change{Metric: r.Name, Old: sampleOf(allBefore), New: sampleOf(allAfter), Outcome: Inconclusive, metric: r.Metric}
 	before, after, test := allBefore, allAfter, unpairedEstimate
@@ -120,12 +129,12 @@ func (j judge) change(r rule, p pair) Change {
 	}
 
 	// Noise scales with the value, so work on logarithms.
-	e := test(r.logs(before), r.logs(after))
+	e := test(r.Logs(before), r.Logs(after))
 	width := e.halfWidth()
-	c.Delta = &Delta{math.Expm1(e.difference), math.Expm1(e.difference - width), math.Expm1(e.difference + width), e.p()}
+	c.Delta = new(e.delta())
 
 	// A throughput must fall by the threshold, and the others rise by it.
-	worse, limit, chance := e.difference, math.Log1p(j.threshold), math.Log1p(r.chance*j.threshold)
+	worse, limit, chance := e.difference, math.Log1p(j.threshold), math.Log1p(r.Leeway(j.threshold))
 	if r.HigherIsBetter {
 		worse, limit = -worse, -math.Log1p(-j.threshold)
 	}
@@ -182,7 +191,8 @@ func enoughRepeats(repeats int, width, margin float64) int {
 	return max(2*repeats, int(min(math.Ceil(float64(repeats)*tooWide*tooWide), most)))
 }
 
-func (r rule) logs(values []float64) []float64 {
+// Logs returns the logarithms of the values, of which none counts as less than the metric's floor.
+func (r Rule) Logs(values []float64) []float64 {
 	logs := make([]float64, len(values))
 	for i, v := range values {
 		logs[i] = math.Log(max(v, r.floor))

@@ -245,7 +245,7 @@ func (c *Comparison) compareFigures(p pair, j judge) {
 		}
 		trial.Changes = append(trial.Changes, change)
 		if change.Outcome == Regression {
-			note(&c.Failures, "%s regressed in %s: %s.", name, r.Label, signed(change.Delta.Estimate))
+			note(&c.Failures, "%s regressed in %s: %s.", name, r.Label, words.Signed(change.Delta.Estimate))
 		}
 		if change.Outcome == Inconclusive {
 			note(&reasons, "%s", change.Reason)

@@ -66,6 +66,14 @@ func meanOf(values []float64) estimate {
 	return estimate{stats.Mean(pulled), math.Sqrt(stats.Variance(pulled) * float64(n-1) / (kept * (kept - 1))), kept - 1}
 }
 
+// Unpaired estimates the change between two samples of logarithms, of at least two values each.
+func Unpaired(before, after []float64) Delta { return unpairedEstimate(before, after).delta() }
+
+func (e estimate) delta() Delta {
+	width := e.halfWidth()
+	return Delta{math.Expm1(e.difference), math.Expm1(e.difference - width), math.Expm1(e.difference + width), e.p()}
+}
+
 func (e estimate) halfWidth() float64 {
 	if e.stdErr <= exact {
 		return 0

@@ -11,7 +11,7 @@ const grossest = 5
 // outlier names a new repeat that is too bad for a pass, or is empty. No mean
 // can decide this: given enough repeats, a lock that now and then collapses is
 // lost in it. Nor is an outlier a regression, since the machine may be to blame.
-func (j judge) outlier(r rule, before, after []float64) string {
+func (j judge) outlier(r Rule, before, after []float64) string {
 	const reason = "a new repeat has %s against %s; the lock has become erratic, or the machine is too noisy"
 	was, is := r.worstLast(before), r.worstLast(after)
 	// An old side that is just as erratic does not excuse this much.
@@ -28,7 +28,7 @@ func (j judge) outlier(r rule, before, after []float64) string {
 	return ""
 }
 
-func (r rule) worstLast(values []float64) []float64 {
+func (r Rule) worstLast(values []float64) []float64 {
 	sorted := slices.Sorted(slices.Values(values))
 	if r.HigherIsBetter {
 		slices.Reverse(sorted)
@@ -36,7 +36,7 @@ func (r rule) worstLast(values []float64) []float64 {
 	return sorted
 }
 
-func (r rule) timesWorse(value, than float64) float64 {
+func (r Rule) timesWorse(value, than float64) float64 {
 	if r.HigherIsBetter {
 		value, than = than, value
 	}

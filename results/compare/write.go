@@ -76,7 +76,7 @@ func (t Trial) grid() words.Grid {
 	for _, c := range t.Changes {
 		estimate, interval, p := words.Unmeasured, words.Unmeasured, words.Unmeasured
 		if d := c.Delta; d != nil {
-			estimate, interval, p = signed(d.Estimate), signed(d.Low)+" to "+signed(d.High), fmt.Sprintf("%.3f", d.P)
+			estimate, interval, p = words.Signed(d.Estimate), words.Signed(d.Low)+" to "+words.Signed(d.High), fmt.Sprintf("%.3f", d.P)
 		}
 		before, oldCount := c.Old.cell(c.metric)
 		after, newCount := c.New.cell(c.metric)
@@ -95,11 +95,4 @@ func (s *Sample) cell(m results.Metric) (text string, count int) {
 		return m.Format(s.Median), s.N
 	}
 	return m.Format(s.Median) + " ±" + s.spread, s.N
-}
-
-func signed(share float64) string {
-	if share >= 1 {
-		return fmt.Sprintf("%+.0f%%", share*100)
-	}
-	return fmt.Sprintf("%+.1f%%", share*100)
 }

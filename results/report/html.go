@@ -28,7 +28,7 @@ const (
 	mostOpen = 4
 )
 
-//go:embed page.html charts.html style.css
+//go:embed page.html trend.html charts.html style.css
 var templates embed.FS
 
 type page struct {
@@ -112,7 +112,12 @@ func writeHTML(w io.Writer, dir string, s *results.Summary) error {
 		p.Plots = drawn(append(p.Plots, percentileChart("Wait by percentile", "In calm times, from one repeat of each.", names, curves)))
 	}
 
-	parsed, err := template.New("page.html").Funcs(template.FuncMap{"text": words.Printable, "phrase": s.Phrase}).ParseFS(templates, "*")
+	return render(w, "page.html", s.Phrase, p)
+}
+
+// render writes a page from the template of that name, in which phrase rewords the prose.
+func render[P page | trendPage](w io.Writer, name string, phrase func(string) string, p P) error {
+	parsed, err := template.New(name).Funcs(template.FuncMap{"text": words.Printable, "phrase": phrase}).ParseFS(templates, "*")
 	if err != nil {
 		return err
 	}

@@ -54,6 +54,14 @@ func Percent(share float64) string {
 	return fmt.Sprintf("%.0f%%", share*100)
 }
 
+// Signed gives a change, as a share of 1, as a percentage with its sign.
+func Signed(share float64) string {
+	if share >= 1 {
+		return fmt.Sprintf("%+.0f%%", share*100)
+	}
+	return fmt.Sprintf("%+.1f%%", share*100)
+}
+
 func digits(v float64) string {
 	switch size := math.Abs(v); {
 	case size == 0 || size >= 99.95:
