@@ -27,11 +27,27 @@ type Comparison struct {
 	// Interleaved says that the sides took turns within one run.
 	Interleaved bool    `json:"interleaved"`
 	Trials      []Trial `json:"trials"`
+	Remarks
+}
+
+// Remarks are the reasons for a verdict.
+type Remarks struct {
 	// Failures are the new violations and the regressions, Doubts what else
 	// stands in the way of a pass, and Notes what does not. Each is a sentence.
 	Failures []string `json:"failures,omitempty"`
 	Doubts   []string `json:"doubts,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
+}
+
+// Conclusion is the verdict that follows from the remarks.
+func (r Remarks) Conclusion() checker.Verdict {
+	switch {
+	case len(r.Failures) > 0:
+		return checker.Fail
+	case len(r.Doubts) > 0:
+		return checker.Inconclusive
+	}
+	return checker.Pass
 }
 
 // Trial compares the repeats of one recipe with one number of workers.
@@ -139,14 +155,7 @@ func (c *Comparison) judge(before, after Side) {
 		c.compareSetups(p)
 		c.compareFigures(p, judge{c.Threshold, len(pairs), c.Interleaved})
 	}
-	switch {
-	case len(c.Failures) > 0:
-		c.Verdict = checker.Fail
-	case len(c.Doubts) > 0:
-		c.Verdict = checker.Inconclusive
-	default:
-		c.Verdict = checker.Pass
-	}
+	c.Verdict = c.Conclusion()
 }
 
 type pair struct{ before, after results.Row }

@@ -69,7 +69,7 @@ func (t *Trend) judgeSeries(s *Series, current bool) {
 		}
 		*list = append(*list, fmt.Sprintf("%s has %s; it takes %d to tell a step.", s.Name, words.Plural(len(s.Runs), "run"), fewestRuns))
 	}
-	var failures, doubts remarks
+	var failures, doubts groups
 	for _, rule := range compare.Rules() {
 		j := t.newJudge(s, rule)
 		if j == nil {
@@ -98,18 +98,18 @@ func (t *Trend) judgeSeries(s *Series, current bool) {
 	}
 }
 
-// remarks gather the items of which the same is to be said.
-type remarks []remark
+// groups gather the items of which the same is to be said.
+type groups []group
 
-type remark struct {
+type group struct {
 	text  string
 	items []string
 }
 
-func (list *remarks) add(text, item string) {
-	i := slices.IndexFunc(*list, func(r remark) bool { return r.text == text })
+func (list *groups) add(text, item string) {
+	i := slices.IndexFunc(*list, func(r group) bool { return r.text == text })
 	if i < 0 {
-		i, *list = len(*list), append(*list, remark{text: text})
+		i, *list = len(*list), append(*list, group{text: text})
 	}
 	(*list)[i].items = append((*list)[i].items, item)
 }

@@ -49,7 +49,7 @@ func judged(trials []results.Trial) *Trend {
 		s.Runs = append(s.Runs, pointOf(&Run{}, results.Row{&trials[i]}))
 	}
 	t.judgeSeries(s, true)
-	t.settle()
+	t.Verdict = t.Conclusion()
 	return t
 }
 

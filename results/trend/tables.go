@@ -42,7 +42,7 @@ func (t *Trend) period() string {
 
 // Omissions has a sentence for each reason for which runs were left out.
 func (t *Trend) Omissions() []string {
-	var reasons remarks
+	var reasons groups
 	for _, o := range t.LeftOut {
 		name := o.Path
 		if strings.Contains(o.Detail, o.Path) {

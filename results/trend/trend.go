@@ -34,11 +34,7 @@ type Trend struct {
 	Since     time.Time       `json:"since,omitzero"`
 	Series    []*Series       `json:"series"`
 	LeftOut   []Omission      `json:"left_out,omitempty"`
-	// Failures are the regressions that last, Doubts what else stands in the way
-	// of a pass, and Notes what does not. Each is a sentence.
-	Failures []string `json:"failures,omitempty"`
-	Doubts   []string `json:"doubts,omitempty"`
-	Notes    []string `json:"notes,omitempty"`
+	compare.Remarks
 }
 
 // Series is the runs of one lock whose figures can be compared, oldest first.
@@ -114,19 +110,8 @@ func Of(ctx context.Context, paths []string, options Options) (*Trend, error) {
 	if last := runs[len(runs)-1]; len(last.summary.Trials) == 0 && !last.Started.Before(t.Since) {
 		t.doubt("The latest run has no trial: %s.", last.Name())
 	}
-	t.settle()
+	t.Verdict = t.Conclusion()
 	return t, nil
-}
-
-func (t *Trend) settle() {
-	switch {
-	case len(t.Failures) > 0:
-		t.Verdict = checker.Fail
-	case len(t.Doubts) > 0:
-		t.Verdict = checker.Inconclusive
-	default:
-		t.Verdict = checker.Pass
-	}
 }
 
 func (t *Trend) fail(format string, args ...any) {
