@@ -10,7 +10,7 @@ import (
 
 // WithUnclosed notes the plays whose clients were left behind, if there were any.
 func (t Trial) WithUnclosed(plays int) Trial {
-	if plays > 0 {
+	if plays = min(plays, t.Scripts); plays > 0 { // lanes also make a play of their own
 		t.Notes = append(slices.Clip(t.Notes), "The clients of "+words.Plural(plays, "play")+
 			" did not close in time, and were left behind: a call ignores its context, or Close hangs.")
 	}
@@ -61,9 +61,9 @@ func storeLines(h *history.Hang, store history.Store) []string {
 	if len(store.Entries) == 0 {
 		return []string{where + ", there is nothing."}
 	}
-	lines := []string{where + ":"}
+	lines, shorten := []string{where + ":"}, strings.NewReplacer(h.Prefix, "PREFIX").Replace
 	for _, e := range store.Entries {
-		lines = append(lines, "  "+strings.ReplaceAll(e.Name, h.Prefix, "PREFIX"), "    "+describeEntry(h, e))
+		lines = append(lines, "  "+shorten(e.Name), "    "+shorten(describeEntry(h, e)))
 	}
 	if store.More {
 		lines = append(lines, "  and more")
