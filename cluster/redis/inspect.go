@@ -34,12 +34,13 @@ func (Service) Inspect(ctx context.Context, at cluster.Endpoint, prefix string) 
 func describeKeys(ctx context.Context, client *goredis.Client, pattern string) (entries []cluster.Entry, err error) {
 	found := map[string]bool{} // a scan may repeat itself
 	keys := client.Scan(ctx, 0, pattern, 1000).Iterator()
-	for err == nil && len(entries) <= cluster.MostEntries && keys.Next(ctx) {
-		if key := keys.Val(); !found[key] {
-			var entry cluster.Entry
-			if entry, err = describeKey(ctx, client, key); err == nil && entry.Name != "" {
-				entries, found[key] = append(entries, entry), true
-			}
+	for key := range keys.Vals(ctx) {
+		var entry cluster.Entry
+		if entry, err = describeKey(ctx, client, key); err != nil || len(entries) > cluster.MostEntries {
+			break
+		}
+		if entry.Name != "" && !found[key] {
+			entries, found[key] = append(entries, entry), true
 		}
 	}
 	slices.SortFunc(entries, func(a, b cluster.Entry) int { return strings.Compare(a.Name, b.Name) })
