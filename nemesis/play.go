@@ -117,6 +117,9 @@ func newPlayer(stage Stage) *player {
 
 func (p *player) play(ctx context.Context, s script.Script) (err error) {
 	defer func() { err = errors.Join(err, p.abandon(ctx)) }()
+	if p.BriefHolds && p.RecordsSteps { // the scripts of a run have no such steps, and its holds are the user's
+		defer p.keepHoldsBrief(ctx)()
+	}
 	for i, next := range s.Steps {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)

@@ -24,6 +24,8 @@ type Setting struct {
 	Workers             int
 	// Lease is the one in effect.
 	Lease time.Duration
+	// BriefHolds says that long-hold is left out of the faults.
+	BriefHolds bool
 }
 
 // Needs is what must be made ready for some faults before anything starts.

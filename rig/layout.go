@@ -125,7 +125,9 @@ func (l Layout) OwnServers() bool { return l.servers == nil }
 // Setting is what scripts will have to work with, as far as can be told before the
 // servers have granted a lease and the drivers have shown whether signals reach them.
 func (l Layout) Setting(workers int) nemesis.Setting {
+	faults, _ := nemesis.Parse(l.Scenario.Nemesis) // Normalize has checked them
 	return nemesis.Setting{
 		Service: l.Subject.Service, Topology: l.Topology, OwnServers: l.OwnServers(), Workers: workers, Lease: l.Scenario.Lease,
+		BriefHolds: faults.LeavesOutLongHolds(),
 	}
 }
