@@ -35,6 +35,11 @@ var calls = struct {
 // over a map makes them in another order in each process.
 func newCall(t testing.TB, factory lock.Factory) call {
 	name := t.Name() + " " + runtime.FuncForPC(reflect.ValueOf(factory).Pointer()).Name()
+	return call{t, fmt.Sprintf("%s#%d", name, count(t, name))}
+}
+
+// count says how often it has been given this name, in the life of the test.
+func count(t testing.TB, name string) int {
 	calls.Lock()
 	defer calls.Unlock()
 	calls.made[name]++
@@ -43,15 +48,15 @@ func newCall(t testing.TB, factory lock.Factory) call {
 		defer calls.Unlock()
 		delete(calls.made, name)
 	})
-	return call{t, fmt.Sprintf("%s#%d", name, calls.made[name])}
+	return calls.made[name]
 }
 
-// selection is the flags that run only this call's test.
-func (c call) selection() []string {
-	if _, ok := c.t.(*testing.B); ok {
-		return []string{"-test.run=^$", "-test.bench=" + exactly(c.t.Name())}
+// selection is the flags that run only the test of this name, or the benchmark if t is one.
+func selection(t testing.TB, name string) []string {
+	if _, ok := t.(*testing.B); ok {
+		return []string{"-test.run=^$", "-test.bench=" + exactly(name)}
 	}
-	return []string{"-test.run=" + exactly(c.t.Name())}
+	return []string{"-test.run=" + exactly(name)}
 }
 
 // drivers starts the copy with the protocol on descriptor 3, so that whatever
@@ -61,7 +66,7 @@ func (c call) drivers(_ context.Context, scratch string) ([]driver.Command, erro
 	self, err := os.Executable()
 	return []driver.Command{{
 		Path: "/bin/sh",
-		Args: slices.Concat([]string{"-c", `exec "$0" "$@" 3>&1 1>&2`, self}, c.selection(), inherited(os.Args[1:])),
+		Args: slices.Concat([]string{"-c", `exec "$0" "$@" 3>&1 1>&2`, self}, selection(c.t, c.t.Name()), inherited(os.Args[1:])),
 		Env:  []string{serveVariable + "=" + c.id, "GOTMPDIR=" + scratch},
 	}}, err
 }

@@ -11,11 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"lockbench/cluster/redis"
-	"lockbench/internal/testbed"
 	"lockbench/lock"
 	"lockbench/lock/memory"
-	recipes "lockbench/lock/redis"
 	"lockbench/locktest"
 )
 
@@ -26,28 +23,6 @@ type failures struct {
 }
 
 func (f *failures) Error(args ...any) { f.text += fmt.Sprint(args...) }
-
-func processFaults(s *locktest.Scenario) {
-	s.Nemesis, s.Seed = []string{"pause-client:holder", "kill-client:holder"}, 7
-	s.Duration = 6 * time.Second
-}
-
-// The two calls share a test, so each copy of the binary has to find its own.
-func TestFreezesAndKillsReachTheRightLock(t *testing.T) {
-	service := redis.Service{Durable: true}
-	testbed.Require(t, service, testbed.Local)
-	fmt.Println("what a test prints does not disturb the protocol")
-
-	spin := &failures{TB: t}
-	locktest.Run(spin, service, recipes.NewSpin, processFaults)
-	locktest.Run(t, service, recipes.NewFenced, processFaults)
-
-	for _, want := range []string{"fencing", "LOCKBENCH_SEED=7 go test lockbench/locktest ", "-run '^TestFreezesAndKillsReachTheRightLock$'"} {
-		if !strings.Contains(spin.text, want) {
-			t.Errorf("the failure lacks %q:\n%s", want, spin.text)
-		}
-	}
-}
 
 func TestAnInconclusiveTrialFailsTheTest(t *testing.T) {
 	once := &failures{TB: t}

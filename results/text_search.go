@@ -42,7 +42,7 @@ func writeSearch(page *words.Page, s *Summary) {
 		page.Gap()
 		page.Grid(index)
 	}
-	if len(cases[checker.Fail]) > 0 {
+	if len(cases[checker.Fail]) > 0 && !isGoTest(s.Command) {
 		page.Gap()
 		page.Paragraph("faint", "", "To live with a finding, keep its script and name it in --accept.")
 	}

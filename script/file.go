@@ -61,7 +61,7 @@ func find(path string) ([]string, error) {
 	_ = filepath.WalkDir(path+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			errs = append(errs, err)
-		} else if !entry.IsDir() && isScript(entry.Name()) {
+		} else if !entry.IsDir() && IsFileName(entry.Name()) {
 			found = append(found, path)
 		}
 		return nil
@@ -72,8 +72,8 @@ func find(path string) ([]string, error) {
 	return found, errors.Join(errs...)
 }
 
-// isScript goes by a file's name. It passes over what macOS and Emacs leave beside a file.
-func isScript(name string) bool {
+// IsFileName says whether a file is taken for a script. It passes over what macOS and Emacs leave beside a file.
+func IsFileName(name string) bool {
 	extension := strings.ToLower(filepath.Ext(name))
 	return (extension == ".yaml" || extension == ".yml") &&
 		!strings.HasPrefix(name, "._") && !strings.HasPrefix(name, ".#")

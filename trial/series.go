@@ -95,10 +95,17 @@ func (s *Series) draftPlans() (err error) {
 		s.Scenario.Duration = usual
 	}
 	if s.Scenario.Duration < shortest {
-		return fmt.Errorf("--duration %v is too short to try each fault once with a %v lease; give it %v or more, or leave it out",
-			s.Scenario.Duration, s.Scenario.Lease, shortest)
+		return &TooShortError{Given: s.Scenario.Duration, Lease: s.Scenario.Lease, Shortest: shortest}
 	}
 	return nil
+}
+
+// TooShortError refuses a duration in which some fault would not be tried.
+type TooShortError struct{ Given, Lease, Shortest time.Duration }
+
+func (e *TooShortError) Error() string {
+	return fmt.Sprintf("--duration %v is too short to try each fault once with a %v lease; give it %v or more, or leave it out",
+		e.Given, e.Lease, e.Shortest)
 }
 
 func (s *Series) building(image string) {

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -14,9 +15,14 @@ import (
 	"lockbench/internal/secret"
 )
 
-// replay is the command that runs this call's test again with the same faults,
-// from anywhere in its module, and keeps the history and the reports.
-func (c call) replay(seed int64) string {
+// seeded is the command that runs a test again with the same choice of faults.
+func seeded(t testing.TB, seed int64) string {
+	return fmt.Sprintf("%s=%d %s", SeedVariable, seed, command(t, t.Name()))
+}
+
+// command runs the test of this name, which is t or below it, from anywhere in its
+// module, and keeps the history and the reports.
+func command(t testing.TB, name string) string {
 	words := slices.Concat([]string{"go", "test"}, build(), []string{"-count=1", "-artifacts", "-v"})
 	if testing.Short() {
 		words = append(words, "-short")
@@ -25,8 +31,8 @@ func (c call) replay(seed int64) string {
 	if limit := flag.Lookup("test.timeout").Value.String(); limit != "10m0s" {
 		words = append(words, "-timeout="+limit)
 	}
-	line := fmt.Sprintf("%s=%d %s", SeedVariable, seed, shellquote.Join(words...))
-	for _, flag := range c.selection() {
+	line := shellquote.Join(words...)
+	for _, flag := range selection(t, name) {
 		name, pattern, _ := strings.Cut(strings.Replace(flag, "-test.", "-", 1), "=")
 		line += fmt.Sprintf(" %s '%s'", name, strings.ReplaceAll(pattern, "'", `'\''`))
 	}
@@ -58,4 +64,13 @@ func build() []string {
 		}
 	}
 	return words
+}
+
+// exactly is the pattern that selects one test.
+func exactly(name string) string {
+	levels := strings.Split(name, "/")
+	for i, level := range levels {
+		levels[i] = "^" + regexp.QuoteMeta(level) + "$"
+	}
+	return strings.Join(levels, "/")
 }
