@@ -13,7 +13,7 @@ var fields = map[string]string{
 	"nemesis": "Nemesis", "latency": "Latency", "seed": "Seed", "fail-fast": "FailFast", "require": "Require", "allow": "Allow",
 	"server-latency": "ServerLatency", "runtime": "Runtime", "nodes": "Nodes", "image": "Image", "connect": "Connect",
 	"tls": "TLS", "tls-ca": "TLS.CA", "tls-cert": "TLS.Cert", "tls-key": "TLS.Key",
-	"recipe": "Recipes", "driver": "Drivers", "variant": "Variants", "backend": "Backend",
+	"recipe": "Recipes", "driver": "Drivers", "variant": "Variants", "backend": "Backend", "label": "Labels",
 }
 
 var (
