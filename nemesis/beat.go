@@ -37,10 +37,8 @@ func BeatOf(s script.Script) (beat Beat, lead float64) {
 			} else if step.Verb != script.Clock {
 				delete(frozen, step.Who)
 			}
-		case step.Verb == script.Wait, step.Verb == script.Hold:
-			waited += step.Leases
-			continue
 		default:
+			waited += step.Waits()
 			continue
 		}
 		if len(shared) == 0 {

@@ -171,11 +171,9 @@ func (p *Plan) estimate(next pattern) time.Duration {
 	const steering = 250 * time.Millisecond
 	total := steering + p.calm(next)
 	for _, step := range next.script(1, true).Steps {
-		switch {
+		switch total += p.setting.leases(step.Waits()); {
 		case step.Until == script.Failover:
 			total += p.setting.Topology.Failover * 3 / 2
-		case step.Verb == script.Wait, step.Verb == script.Hold:
-			total += p.setting.leases(step.Leases)
 		case step.Verb == script.Kill && step.Who.IsClient(), step.Verb == script.Blackhole:
 			total += p.setting.Lease
 		}

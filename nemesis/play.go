@@ -82,6 +82,7 @@ type player struct {
 	// asks has each worker's latest.
 	asks      map[int]ask
 	keysUsed  []string
+	crowdSize int
 	hammering bool
 	killed    []int
 	strands   map[int][]*link.Cut // by worker
@@ -120,6 +121,7 @@ func (p *player) play(ctx context.Context, s script.Script) (err error) {
 	if p.BriefHolds && p.RecordsSteps { // the scripts of a run have no such steps, and its holds are the user's
 		defer p.keepHoldsBrief(ctx)()
 	}
+	p.crowdSize = s.CrowdSize()
 	for i, next := range s.Steps {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)

@@ -10,9 +10,6 @@ import (
 	"lockbench/script"
 )
 
-// CrowdSize is enough for a successor, one to barge in on it, and a queue.
-const CrowdSize = 6
-
 func (p *player) acquire(ctx context.Context, s step) error {
 	if s.Who == script.Crowd {
 		p.crowdIn(ctx, s.Key)
@@ -88,7 +85,7 @@ func (p *player) crowdIn(ctx context.Context, key string) {
 		p.keep(p.Crowd, true)
 		return
 	}
-	for _, worker := range p.Crowd[:min(len(p.Crowd), CrowdSize)] {
+	for _, worker := range p.Crowd[:min(len(p.Crowd), p.crowdSize)] {
 		if p.idle(worker) {
 			p.ask(worker, key)
 		}

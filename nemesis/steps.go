@@ -21,6 +21,7 @@ var (
 		script.Acquire:   {"", (*player).acquire},
 		script.Release:   {"", (*player).release},
 		script.Hammer:    {"", (*player).hammer},
+		script.Size:      {"", func(*player, context.Context, step) error { return nil }}, // the stage is set for it
 		script.Hold:      {LongHold, (*player).holdLong},
 		script.Cancel:    {Cancel, (*player).cancel},
 		script.Freeze:    {PauseClient, (*player).freeze},

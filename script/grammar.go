@@ -57,6 +57,7 @@ var grammar = []form{
 	{client, Deliver, nil},
 	{client, Heal, nil},
 
+	{crowd, Size, then(count)},
 	{crowd, Acquire, nil},
 	{crowd, Acquire, then(key)},
 	{crowd, Hammer, nil},
@@ -140,7 +141,7 @@ func (f form) spell(who Actor, show func(*slot) string) string {
 func (s Step) String() string {
 	show := func(word *slot) string { return word.write(s) }
 	// What fits no form is shown with all of its fields, for the error that it will cause.
-	whole := form{verb: s.Verb, words: then(key, message, nth, length, event)}
+	whole := form{verb: s.Verb, words: then(key, message, nth, length, event, count)}
 	filled := 0
 	for _, word := range whole.words {
 		if show(word) != "" {

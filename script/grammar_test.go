@@ -34,6 +34,8 @@ func randomStep(random *rand.Rand, f form) Step {
 			step.Key = oddKey(random)
 		case nth:
 			step.Nth = 1 + random.IntN(MaxNth)
+		case count:
+			step.Count = 1 + random.IntN(MaxCrowd)
 		case length:
 			step.Leases = (1 - random.Float64()) * MaxLeases
 		case offset:

@@ -3,13 +3,18 @@
 // to chance and knows no recipe. The package is pure; package nemesis plays it.
 package script
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // The limits of a script.
 const (
 	MaxSteps = 100
 	// MaxClients counts the named ones, without the crowd.
 	MaxClients = 8
+	// MaxCrowd is the largest size that a script can give its crowd.
+	MaxCrowd = 100
 	// MaxNth is the furthest message that a step can aim at.
 	MaxNth = 100
 	// MaxLeases bounds all the waits and holds of a script together, and the
@@ -38,6 +43,8 @@ type Step struct {
 	Leases float64
 	// Until is what a Wait with no Leases waits for.
 	Until Event
+	// Count is how many clients a Size gives the crowd.
+	Count int
 }
 
 // Actor is whom a step is about: a client, named by one letter, or one of these.
@@ -73,6 +80,7 @@ const (
 	Cancel  Verb = "cancel"
 	Hold    Verb = "hold"
 	Hammer  Verb = "hammer"
+	Size    Verb = "size"
 
 	Freeze Verb = "freeze"
 	Thaw   Verb = "thaw"
@@ -136,4 +144,38 @@ func (s Script) Clients() []Actor {
 // HitsServers says whether any step is about servers.
 func (s Script) HitsServers() bool {
 	return slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Who.IsServer() })
+}
+
+// UsualCrowd is enough for a successor, one to barge in on it, and a queue.
+const UsualCrowd = 6
+
+// CrowdSize is 0 for a script without a crowd.
+func (s Script) CrowdSize() int {
+	for _, step := range s.Steps {
+		if step.Who == Crowd {
+			return cmp.Or(step.Count, UsualCrowd)
+		}
+	}
+	return 0
+}
+
+// Waited is all the time that the steps let pass, in leases.
+func (s Script) Waited() (leases float64) {
+	for _, step := range s.Steps {
+		leases += step.Waits()
+	}
+	return leases
+}
+
+// Waits is the time that a step lets pass, in leases. That is 0 if it waits for an event.
+func (s Step) Waits() float64 {
+	if s.Verb == Wait || s.Verb == Hold {
+		return s.Leases
+	}
+	return 0
+}
+
+// Has says whether any step has one of the verbs.
+func (s Script) Has(verbs ...Verb) bool {
+	return slices.ContainsFunc(s.Steps, func(step Step) bool { return slices.Contains(verbs, step.Verb) })
 }

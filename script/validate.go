@@ -41,7 +41,7 @@ func (s Script) Validate() error {
 			return &StepError{i, step.String(), err}
 		}
 	}
-	if !slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Verb == Acquire || step.Verb == Hammer }) {
+	if !s.Has(Acquire, Hammer) {
 		return errors.New("nobody acquires the lock, so the script tests nothing")
 	}
 	return nil
@@ -61,7 +61,8 @@ type state struct {
 	clients map[Actor]*clientState
 	// waited sums the waits and holds, in leases.
 	waited float64
-	crowd  bool
+	// crowd says that it is at the lock, and crowdNamed that any step has been about it.
+	crowd, crowdNamed bool
 	// serverFault is any that lasts until the servers heal, and split is a partition or a bridge.
 	serverFault, split bool
 }
@@ -83,11 +84,9 @@ type clientFaults struct {
 }
 
 func (s *state) take(step Step, later []Step) error {
-	if step.Verb == Wait || step.Verb == Hold {
-		const rounding = 1e-9
-		if s.waited += step.Leases; s.waited > MaxLeases+rounding {
-			return fmt.Errorf("the waits and holds of a script add up to at most %d leases", MaxLeases)
-		}
+	const rounding = 1e-9
+	if s.waited += step.Waits(); s.waited > MaxLeases+rounding {
+		return fmt.Errorf("the waits and holds of a script add up to at most %d leases", MaxLeases)
 	}
 	if (step.Verb == Strand || step.Until == Failover) && !s.serverFault {
 		return errors.New("no fault on a server is in force")
@@ -121,6 +120,10 @@ func (s *state) aimed() bool {
 }
 
 func (s *state) takeCrowd(step Step) error {
+	if step.Verb == Size && s.crowdNamed {
+		return errors.New("the crowd's size comes once, before its other steps")
+	}
+	s.crowdNamed = true
 	switch step.Verb {
 	case Acquire, Hammer:
 		s.crowd = true

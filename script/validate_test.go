@@ -23,6 +23,7 @@ func TestPossibleScriptsAreAccepted(t *testing.T) {
 		"servers slow 0.1; servers heal; leader clock +2; servers heal; servers compact; a acquire",
 		"crowd slow 0.1; crowd hammer; crowd release",
 		"crowd acquire; crowd release",
+		"a acquire; crowd size 100; crowd acquire",
 		"a acquire; b reset; c reset; d reset; e reset; f reset; g reset; h reset; crowd hammer",
 		"a acquire; a clock +1000; a slow 100; wait 60; a hold 40; wait grant",
 		"a acquire; wait 90.2" + strings.Repeat("; wait 0.1", MaxSteps-2),
@@ -36,6 +37,9 @@ func TestPossibleScriptsAreAccepted(t *testing.T) {
 func TestImpossibleScriptsAreRefused(t *testing.T) {
 	for steps, want := range map[string]string{
 		"a acquire; b acquir":                              `step 2, "b acquir": unknown word`,
+		"crowd acquire; crowd size 9":                      "the crowd's size comes once, before its other steps",
+		"crowd size 9; crowd size 9; crowd acquire":        "the crowd's size comes once",
+		"crowd size 101; crowd acquire":                    "a crowd's size is a whole number from 1 to 100",
 		"a acquire; b release":                             `step 2, "b release": b neither holds the lock`,
 		"a acquire; a release; a release":                  `step 3, "a release": a neither holds`,
 		"a acquire; a cancel; a hold 1":                    `step 3, "a hold 1": a neither holds`,

@@ -35,7 +35,8 @@ var (
 		func(step Step) string { return string(step.Until) })
 
 	key    = &slot{name: "KEY", read: readKey, write: writeKey}
-	nth    = &slot{name: "N", read: readNth, write: writeNth}
+	nth    = number("a message's number", MaxNth, func(step *Step) *int { return &step.Nth })
+	count  = number("a crowd's size", MaxCrowd, func(step *Step) *int { return &step.Count })
 	length = &slot{name: "L", read: readLength, write: writeLength}
 	offset = &slot{name: "+L|-L", read: readOffset, write: writeOffset}
 )
@@ -95,18 +96,22 @@ func writeKey(step Step) string {
 	return strconv.Quote(step.Key)
 }
 
-func readNth(step *Step, word string) (err error) {
-	if step.Nth, err = strconv.Atoi(word); err != nil || step.Nth < 1 || step.Nth > MaxNth {
-		return fmt.Errorf("a message's number is a whole number from 1 to %d, not %.30q", MaxNth, word)
+// number is a slot for a whole number from 1.
+func number(what string, most int, field func(*Step) *int) *slot {
+	read := func(step *Step, word string) (err error) {
+		n := field(step)
+		if *n, err = strconv.Atoi(word); err != nil || *n < 1 || *n > most {
+			return fmt.Errorf("%s is a whole number from 1 to %d, not %.30q", what, most, word)
+		}
+		return nil
 	}
-	return nil
-}
-
-func writeNth(step Step) string {
-	if step.Nth == 0 {
-		return ""
+	write := func(step Step) string {
+		if *field(&step) == 0 {
+			return ""
+		}
+		return strconv.Itoa(*field(&step))
 	}
-	return strconv.Itoa(step.Nth)
+	return &slot{name: "N", read: read, write: write}
 }
 
 var (
