@@ -146,6 +146,8 @@ func TestProgress(t *testing.T) {
 		{"a chain of elections", "0 0 ask; 4000 - election; 6000 - election; 8000 0 grant", Inconclusive},
 		{"elections that do not add up", "0 0 ask; 4000 - election; 8000 - election; 12000 0 grant", Fail},
 		{"the holder's crash", "0 1 grant; 1 0 ask; 4000 1 crash; 10900 0 grant", Pass},
+		{"a crash during a release", "0 1 grant; 1 0 ask; 3999 1 release; 4000 1 crash; 6900 0 grant", Pass},
+		{"a crash after a release", "0 1 grant; 1 0 ask; 10 1 release; 11 1 released; 4000 1 crash; 6900 0 grant", Fail},
 		{"a crash ahead in line", "0 1 ask; 100 0 ask; 4000 1 crash; 7000 0 grant", Pass},
 		{"a crash behind", "0 0 ask; 100 1 ask; 4000 1 crash; 6000 0 grant", Fail},
 		{"the crash of one that was refused", "0 1 ask; 1 1 busy; 100 0 ask; 4000 1 crash; 6000 0 grant", Fail},

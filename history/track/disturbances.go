@@ -28,7 +28,7 @@ type Disturbance struct {
 	Confirmed bool
 	Error     string
 	// Places says where a worker stood in line for each key when it crashed: the
-	// time of its Place, or LongAgo if it held the key.
+	// time of its Place, or LongAgo if it held the key or was releasing it.
 	Places map[*Key]int64
 }
 
@@ -224,7 +224,7 @@ func (t *Tracker) thaw(w *worker, resumes bool) {
 func (t *Tracker) crash(w *worker) {
 	crash := &Disturbance{Op: history.Crash, Worker: w.number, Places: map[*Key]int64{}}
 	for _, c := range w.callers() {
-		if len(c.holds) > 0 {
+		if len(c.holds) > 0 || c.releases > 0 { // a release under way may never have arrived
 			crash.Places[c.key] = LongAgo
 		} else if c.wait.Asking || c.waiting && !c.wait.Refused { // a refusal leaves nothing on the servers
 			crash.Places[c.key] = c.wait.Place.Time
