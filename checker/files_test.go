@@ -106,8 +106,9 @@ func TestALateOutcomeOfAReleaseEndsNoLaterHold(t *testing.T) {
 func TestARequiredCheckDoesNotPassByBeingSkipped(t *testing.T) {
 	header := trialHeader(2)
 	header.Trial.Required = []string{Fencing}
-	if r := checkText(t, Options{}, string(encode(header, script(handoff+"4 - end")))); r.Verdict != Inconclusive {
-		t.Errorf("got %s", r.Verdict)
+	r := checkText(t, Options{}, string(encode(header, script(handoff+"4 - end"))))
+	if unjudged, others := r.SplitDoubts(); r.Verdict != Inconclusive || unjudged[Fencing] == "" || len(others) > 0 {
+		t.Errorf("got %s, with %q and %q", r.Verdict, unjudged, others)
 	}
 }
 

@@ -125,6 +125,20 @@ func (r *Report) Doubt(check, reason string) {
 	}
 }
 
+func (r Result) unearned(check string) string { return check + " is required, but " + r.Reason }
+
+// SplitDoubts parts those that only say that a required check had nothing to judge from the rest.
+func (r Report) SplitDoubts() (unjudged map[string]string, others []string) {
+	unjudged, others = map[string]string{}, slices.Clone(r.Doubts)
+	for check, result := range r.Checks {
+		if i := slices.Index(others, result.unearned(check)); i >= 0 {
+			unjudged[check] = others[i]
+			others = slices.Delete(others, i, i+1)
+		}
+	}
+	return unjudged, others
+}
+
 // conclude sets the verdict: a violation outranks a doubt, and a doubt a pass.
 // A check that was asked for by name does not pass by being skipped.
 func (r *Report) conclude(doubts, required []string) {
@@ -137,7 +151,7 @@ func (r *Report) conclude(doubts, required []string) {
 		case result.Verdict == Inconclusive && !slices.Contains(doubts, result.Reason):
 			doubts = append(doubts, check+": "+result.Reason)
 		case result.Verdict == Skipped && (!slices.Contains(defaultGates, check) || names(required, check)):
-			doubts = append(doubts, check+" is required, but "+result.Reason)
+			doubts = append(doubts, result.unearned(check))
 		}
 	}
 	r.Verdict, r.Doubts = Pass, doubts

@@ -107,3 +107,15 @@ func TestOneKillOfAServerServesEveryLane(t *testing.T) {
 		t.Errorf("only %d lanes ran at once", peak)
 	}
 }
+
+func TestAKillOnTheSecondSiteSparesTheOtherLanes(t *testing.T) {
+	subject := fenced(t, redisservice.Service{}) // it forgets its tokens
+	t.Parallel()
+	const lastsThroughIt = "a acquire; a release; a acquire; b acquire; a hold 3"
+	scripts := parse(t, "a acquire; a release; b acquire; leader kill", lastsThroughIt)
+	plays, _ := playWith(t, subject, Options{Scripts: scripts, SecondSite: true})
+	hit, spared := plays[0].Report, plays[1].Report
+	if hit.Checks[checker.Fencing].Verdict != checker.Fail || spared.Verdict == checker.Fail {
+		t.Errorf("got %+v and %+v", hit, spared)
+	}
+}

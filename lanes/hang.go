@@ -17,7 +17,12 @@ import (
 const stacksTimeout = 2 * time.Second
 
 // Unclosed counts the plays whose clients did not close in time, and were left behind.
-func (l *Lanes) Unclosed() int { return l.site.Unclosed() }
+func (l *Lanes) Unclosed() int {
+	if l.second != nil && l.second.site != nil {
+		return l.site.Unclosed() + l.second.site.Unclosed()
+	}
+	return l.site.Unclosed()
+}
 
 // inspect looks at a lock that is still stuck, before closing its clients clears the
 // cause away. It returns nil for any other play, and for a crowded one: it takes time,

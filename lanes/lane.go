@@ -21,7 +21,11 @@ import (
 // lane is one play of one script.
 type lane struct {
 	*Lanes
+	// site is the one that it plays on, of the lanes' one or two.
+	site   *rig.Site
 	script script.Script
+	// weight is how many lanes it counts as.
+	weight int
 	prefix string
 	wave   *nemesis.Wave
 	// apart are the wave's processes, for the script's detached clients in order.
@@ -46,11 +50,10 @@ func roles(s script.Script) (names []string, cast map[script.Actor]int, crowd []
 			return step.Who == client && step.Verb != script.Acquire && step.Verb != script.Release
 		})
 	}
-	if slices.ContainsFunc(s.Steps, func(step script.Step) bool { return step.Who == script.Crowd }) {
-		for i := range nemesis.CrowdSize {
-			names, crowd = append(names, fmt.Sprint("crowd ", i+1)), append(crowd, len(names))
-		}
-	} else if !spared || len(names) < 2 {
+	for i := range s.CrowdSize() {
+		names, crowd = append(names, fmt.Sprint("crowd ", i+1)), append(crowd, len(names))
+	}
+	if len(crowd) == 0 && (!spared || len(names) < 2) {
 		names = append(names, "bystander")
 	}
 	return names, cast, crowd
@@ -109,7 +112,11 @@ func (l *lane) open(ctx context.Context, log *log, workers int, cast map[script.
 	}
 
 	l.opening <- struct{}{}
-	defer func() { <-l.opening }()
+	began := time.Now()
+	defer func() {
+		l.governor.opened(l.weight, time.Since(began))
+		<-l.opening
+	}()
 	if err := clients.Start(ctx); err != nil {
 		return clients, fmt.Errorf("%w: %w", errNotOpen, err)
 	}

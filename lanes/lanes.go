@@ -8,9 +8,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"lockbench/checker"
@@ -30,6 +32,9 @@ type Options struct {
 	Scripts []script.Script
 	// Needs are those of further scripts.
 	Needs nemesis.Needs
+	// SecondSite starts further servers for the scripts that hit servers, if it can, so
+	// that those play beside the rest.
+	SecondSite bool
 }
 
 // Play is one script, played and judged.
@@ -45,6 +50,7 @@ type Play struct {
 // Lanes are a lock's running servers and drivers.
 type Lanes struct {
 	site     *rig.Site
+	second   *secondSite // or nil
 	setting  nemesis.Setting
 	needs    nemesis.Needs
 	hosts    *hosts
@@ -54,10 +60,13 @@ type Lanes struct {
 	opening chan struct{}
 	// apart counts the processes that waves have to themselves.
 	apart *semaphore.Weighted
+	// outage admits one wave on servers at a time.
+	outage *semaphore.Weighted
 	// independence is found out once, before lanes first run side by side.
 	independence sync.Once
 	// sound ends when a server dies or a driver breaks.
 	sound context.Context
+	spoil context.CancelCauseFunc
 
 	stopMeter context.CancelFunc
 	metering  sync.WaitGroup
@@ -73,7 +82,7 @@ func Check(layout rig.Layout, s script.Script) error { return layout.Setting(2).
 func Open(ctx context.Context, layout rig.Layout, dir string, options Options) (*Lanes, error) {
 	l := &Lanes{needs: nemesis.NeedsOf(options.Scripts...), opening: make(chan struct{}, openAtOnce)}
 	l.needs.Mesh, l.needs.Processes = l.needs.Mesh || options.Needs.Mesh, l.needs.Processes || options.Needs.Processes
-	l.apart = semaphore.NewWeighted(mostApart)
+	l.apart, l.outage = semaphore.NewWeighted(mostApart), semaphore.NewWeighted(1)
 	l.governor = newGovernor(options.Most, layout, options.Scripts)
 	l.logs.onStall = l.governor.stalled
 	l.hosts = newHosts(layout, dir, func(late time.Duration) { workload.RecordStall(&l.logs, late) })
@@ -83,7 +92,11 @@ func Open(ctx context.Context, layout rig.Layout, dir string, options Options) (
 	var starting sync.WaitGroup
 	var siteErr, hostsErr error
 	starting.Go(func() { hostsErr = l.hosts.warm(ctx, l.needs.Processes) })
-	l.site, siteErr = layout.Open(ctx, dir, l.needs)
+	needs := l.needs
+	if options.SecondSite && layout.OwnServers() && layout.Subject.Service != nil {
+		l.second, needs.Mesh = &secondSite{dir: filepath.Join(dir, "faulted")}, false
+	}
+	l.site, siteErr = layout.Open(ctx, dir, needs)
 	starting.Wait()
 	if err := cmp.Or(siteErr, hostsErr); err != nil {
 		return nil, errors.Join(err, l.Close())
@@ -94,19 +107,21 @@ func Open(ctx context.Context, layout rig.Layout, dir string, options Options) (
 	}
 	l.metering.Go(func() { workload.MeterStalls(metering, &l.logs) })
 	l.metering.Go(func() { l.governor.run(metering) })
-	sound, spoil := context.WithCancelCause(context.Background())
-	l.sound = sound
+	l.sound, l.spoil = context.WithCancelCause(metering)
+	l.watch(l.site.Cluster.Died())
+	l.watch(l.hosts.Broken())
+	return l, nil
+}
+
+// watch spoils the lanes at the first error.
+func (l *Lanes) watch(errs <-chan error) {
 	l.metering.Go(func() {
 		select {
-		case err := <-l.site.Cluster.Died():
-			spoil(err)
-		case err := <-l.hosts.Broken():
-			spoil(err)
-		case <-metering.Done():
-			spoil(nil)
+		case err := <-errs:
+			l.spoil(err)
+		case <-l.sound.Done():
 		}
 	})
-	return l, nil
 }
 
 func (l *Lanes) check(scripts []script.Script) error {
@@ -134,8 +149,9 @@ func (l *Lanes) Play(ctx context.Context, scripts []script.Script, each func(i i
 	return suspects.confirm(ctx, l)
 }
 
-// Explore is Play, but hands on each play as it is. Calls may overlap, unless one has a
-// script that hits servers.
+// Explore is Play, but hands on each play as it is. Scripts start in their order, and
+// those of a wave with its first. Calls may overlap, but one with a script that hits servers
+// only if there is a second site.
 func (l *Lanes) Explore(ctx context.Context, scripts []script.Script, each func(i int, p Play)) error {
 	return l.play(ctx, Most, scripts, each)
 }
@@ -176,15 +192,20 @@ func (l *Lanes) blank(err error) error {
 	return errors.New(l.site.Secrets.Blank(err.Error()))
 }
 
-// Peak is the most lanes that have run at once.
-func (l *Lanes) Peak() int { return l.governor.peakSoFar() }
-
 // Close ends the drivers and the servers.
 func (l *Lanes) Close() error {
 	l.stopMeter()
 	l.metering.Wait()
-	if err := errors.Join(l.hosts.Close(), l.site.Close()); err != nil {
+	if err := l.closeAll(); err != nil {
 		return fmt.Errorf("%s: %w", l.site.Subject.Name, l.blank(err))
 	}
 	return nil
+}
+
+func (l *Lanes) closeAll() error {
+	hostsErr := l.hosts.Close()
+	var closing errgroup.Group
+	closing.Go(l.site.Close)
+	closing.Go(l.second.close)
+	return errors.Join(hostsErr, closing.Wait())
 }

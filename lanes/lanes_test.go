@@ -36,21 +36,29 @@ func parse(t *testing.T, texts ...string) (scripts []script.Script) {
 // play returns the play of each script, and the most lanes that ran at once.
 func play(t *testing.T, subject rig.Subject, most int, scripts []script.Script) (plays []Play, peak int) {
 	t.Helper()
+	return playWith(t, subject, Options{Most: most, Scripts: scripts})
+}
+
+func playWith(t *testing.T, subject rig.Subject, options Options) (plays []Play, peak int) {
+	t.Helper()
+	scripts := options.Scripts
 	s := scenario.Default()
 	must(t, s.Normalize())
 	layouts, err := rig.LayOut(t.Context(), &s, []rig.Subject{subject}, nil)
 	must(t, err)
-	l, err := Open(t.Context(), layouts[0], t.TempDir(), Options{Most: most, Scripts: scripts})
+	l, err := Open(t.Context(), layouts[0], t.TempDir(), options)
 	must(t, err)
 	plays = make([]Play, len(scripts))
 	err = l.Play(t.Context(), scripts, func(i int, p Play) {
 		if plays[i].Events != nil {
 			t.Errorf("script %d was handed over twice", i)
 		}
-		plays[i] = p
+		l.governor.mu.Lock()
+		defer l.governor.mu.Unlock()
+		plays[i], peak = p, max(peak, l.governor.running)
 	})
 	must(t, errors.Join(err, l.Close()))
-	return plays, l.Peak()
+	return plays, peak
 }
 
 func expectAll(t *testing.T, plays []Play, want checker.Verdict, doubt string) {
@@ -118,6 +126,13 @@ func TestEveryPlayMakesClientsMeet(t *testing.T) {
 	// A stall of the machine may turn so short an overlap into a doubt.
 	if slices.ContainsFunc(plays, func(p Play) bool { return p.Report.Verdict == checker.Pass }) {
 		t.Error("a lock that excludes nobody passed")
+	}
+}
+
+func TestACrowdHasTheSizeThatItsScriptGives(t *testing.T) {
+	plays, _ := play(t, wrapped{}.subject(nil), 0, parse(t, "crowd size 40; crowd acquire", "crowd acquire"))
+	if large, usual := plays[0].Header.Trial.Workers, plays[1].Header.Trial.Workers; large != 40 || usual != script.UsualCrowd {
+		t.Errorf("the crowds are of %d and %d", large, usual)
 	}
 }
 

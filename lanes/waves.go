@@ -8,8 +8,12 @@ import (
 
 	"lockbench/driver"
 	"lockbench/nemesis"
+	"lockbench/rig"
 	"lockbench/script"
 )
+
+// largestWave is for processes. Its lanes take each step at once, which a larger one would crowd.
+const largestWave = 48
 
 // job is a script that is waiting for a lane.
 type job struct {
@@ -18,6 +22,15 @@ type job struct {
 	lead  float64
 	// processes are those that its wave needs to itself.
 	processes int64
+	// lanes is what it counts as, which is more than one with a large crowd.
+	lanes int
+}
+
+func lanesOf(jobs []job) (lanes int) {
+	for _, j := range jobs {
+		lanes += j.lanes
+	}
+	return lanes
 }
 
 // batch is some scripts being played.
@@ -43,7 +56,7 @@ func (l *Lanes) playAmong(ctx context.Context, most int, scripts []script.Script
 	b := &batch{Lanes: l, scripts: scripts, most: most, stop: stop, each: each}
 	for i, s := range scripts {
 		beat, lead := nemesis.BeatOf(s)
-		b.again = append(b.again, job{i, beat, lead, int64(len(nemesis.Detached(s)))})
+		b.again = append(b.again, job{i, beat, lead, int64(len(nemesis.Detached(s))), max(1, s.CrowdSize()/script.UsualCrowd)})
 	}
 	for len(b.again) > 0 && ctx.Err() == nil {
 		jobs := b.again
@@ -53,27 +66,46 @@ func (l *Lanes) playAmong(ctx context.Context, most int, scripts []script.Script
 	return context.Cause(ctx)
 }
 
-// dispatch plays the jobs. Those that share nothing fill the lanes that waves leave
-// free, as processes to hit are scarce. Waves that hit servers need them to
-// themselves, and come last.
+// dispatch plays the jobs. Waves that hit servers need them to themselves, and so come
+// last unless they have their own.
 func (b *batch) dispatch(ctx context.Context, jobs []job) {
 	alone, onProcesses, onServers := sortOut(jobs)
+	if b.second != nil {
+		b.running.Go(func() { b.hitServers(ctx, onServers) })
+	}
 	for ctx.Err() == nil && len(alone)+len(onProcesses) > 0 {
+		// Processes to hit are scarce, and others go ahead of a wave that has to wait for one.
 		switch {
-		case len(onProcesses) > 0 && b.apart.TryAcquire(onProcesses[0][0].processes),
-			len(alone) == 0 && b.apart.Acquire(ctx, onProcesses[0][0].processes) == nil:
-			// A larger wave would leave too many lanes idle until it fits.
+		case len(alone) == 0 && b.apart.Acquire(ctx, onProcesses[0][0].processes) == nil,
+			len(alone) > 0 && len(onProcesses) > 0 && onProcesses[0][0].index < alone[0].index &&
+				b.apart.TryAcquire(onProcesses[0][0].processes):
 			most := min(b.governor.most(), b.most)
-			b.start(ctx, take(&onProcesses, min(most, clientsPerProcess, max(Few, most/4))))
+			b.start(ctx, b.site, take(&onProcesses, min(most, largestWave, max(Few, most/4))), &b.running)
 		case len(alone) > 0:
-			b.start(ctx, alone[:1])
+			b.start(ctx, b.site, alone[:1], &b.running)
 			alone = alone[1:]
 		}
 	}
-	b.running.Wait()
-	for ctx.Err() == nil && len(onServers) > 0 && b.apart.Acquire(ctx, onServers[0][0].processes) == nil {
-		b.start(ctx, take(&onServers, min(b.governor.most(), b.most)))
-		b.running.Wait()
+	if b.running.Wait(); b.second == nil {
+		b.hitServers(ctx, onServers)
+	}
+}
+
+// hitServers plays one wave after another, each as large as can be: an outage takes as
+// long for one lane as for a hundred.
+func (b *batch) hitServers(ctx context.Context, groups [][]job) {
+	if len(groups) == 0 || b.outage.Acquire(ctx, 1) != nil {
+		return
+	}
+	defer b.outage.Release(1)
+	site, err := b.siteToHit(ctx)
+	if err != nil {
+		b.stop(err)
+	}
+	for ctx.Err() == nil && len(groups) > 0 && b.apart.Acquire(ctx, groups[0][0].processes) == nil {
+		var wave sync.WaitGroup
+		b.start(ctx, site, take(&groups, min(b.governor.mostEver(), b.most)), &wave)
+		wave.Wait()
 	}
 }
 
@@ -107,30 +139,25 @@ func take(groups *[][]job, size int) []job {
 }
 
 // start waits for room, and plays a wave whose processes have been counted.
-func (b *batch) start(ctx context.Context, jobs []job) {
-	if !b.governor.await(ctx, len(jobs), b.most) {
+func (b *batch) start(ctx context.Context, site *rig.Site, jobs []job, running *sync.WaitGroup) {
+	if !b.governor.await(ctx, lanesOf(jobs), b.most, jobs[0].beat.Servers) {
 		b.apart.Release(jobs[0].processes)
 		return
 	}
-	prefixes := make([]string, len(jobs))
-	for i := range prefixes {
-		prefixes[i] = b.site.NewPrefix()
-	}
-	b.running.Go(func() {
+	running.Go(func() {
 		defer b.apart.Release(jobs[0].processes)
-		b.playWave(ctx, jobs, prefixes)
+		b.playWave(ctx, site, jobs)
 	})
 }
 
-func (b *batch) playWave(ctx context.Context, jobs []job, prefixes []string) {
+func (b *batch) playWave(ctx context.Context, site *rig.Site, jobs []job) {
 	var apart []*driver.Process
 	for range jobs[0].processes {
 		process, err := b.hosts.borrow(ctx)
 		if err != nil {
 			b.stop(err)
-			for range jobs {
-				b.governor.leave()
-			}
+			b.governor.opened(lanesOf(jobs), 0)
+			b.governor.leave(lanesOf(jobs))
 			return
 		}
 		defer b.hosts.giveBack(process)
@@ -142,9 +169,9 @@ func (b *batch) playWave(ctx context.Context, jobs []job, prefixes []string) {
 	}
 	wave := nemesis.NewWave(len(jobs))
 	var playing sync.WaitGroup
-	for i, j := range jobs {
+	for _, j := range jobs {
 		lane := &lane{
-			Lanes: b.Lanes, script: b.scripts[j.index], prefix: prefixes[i], wave: wave, apart: apart,
+			Lanes: b.Lanes, site: site, weight: j.lanes, script: b.scripts[j.index], prefix: site.NewPrefix(), wave: wave, apart: apart,
 			headStart: time.Duration((longest - j.lead) * float64(b.setting.Lease)),
 		}
 		playing.Go(func() {
@@ -161,7 +188,7 @@ func (b *batch) conclude(j job, play *Play, err error, stopped bool) {
 	if play != nil {
 		b.each(j.index, *play)
 	}
-	running := b.governor.leave()
+	running := b.governor.leave(j.lanes)
 	switch {
 	case errors.Is(err, errNotOpen) && !stopped && (running > 1 || b.governor.most() > 1):
 		// The servers or the driver may not admit so many clients.

@@ -76,22 +76,40 @@ func (d draft) passing() draft {
 	return d
 }
 
-// has says whether client a takes a step with that verb.
-func (d draft) has(verb script.Verb) bool {
-	return slices.ContainsFunc(d, func(step script.Step) bool { return step.Who == "a" && step.Verb == verb })
-}
-
-// healed ends what lasts of a's faults.
-func (d draft) healed() draft {
-	switch {
-	case d.has(script.Stall):
-		return d.add("a deliver")
-	case d.has(script.Freeze):
-		return d.add("a thaw")
-	case d.has(script.Cut):
-		return d.add("a heal")
+// emptied has everybody release in turn.
+func (d draft) emptied() draft {
+	for _, who := range d.line() {
+		d = d.leaving(who)
 	}
 	return d
+}
+
+// waits says that client a is in line behind another.
+func (d draft) waits() bool { return slices.Index(d.line(), "a") > 0 }
+
+// firstDoes adds a step by the holder, if there is one.
+func (d draft) firstDoes(verb script.Verb) draft {
+	if line := d.line(); len(line) > 0 {
+		return d.then(script.Step{Who: line[0], Verb: verb})
+	}
+	return d
+}
+
+// healed ends the last of a's faults that lasts until it is ended.
+func (d draft) healed() draft {
+	ends := map[script.Verb]script.Verb{script.Stall: script.Deliver, script.Freeze: script.Thaw, script.Cut: script.Heal}
+	var due []script.Verb
+	for _, step := range d {
+		if end, lasts := ends[step.Verb]; step.Who == "a" && lasts {
+			due = append(due, end)
+		} else if step.Who == "a" {
+			due = slices.DeleteFunc(due, func(end script.Verb) bool { return step.Verb == end || step.Verb == script.Heal })
+		}
+	}
+	if len(due) == 0 {
+		return d
+	}
+	return d.then(script.Step{Who: "a", Verb: due[len(due)-1]})
 }
 
 // safeHold is the most that a script may keep a holder waiting, in leases, if long holds
@@ -118,10 +136,7 @@ func longestHold(s script.Script) (longest float64) {
 		if first != holder {
 			holder, held = first, 0
 		}
-		if step.Verb == script.Wait || step.Verb == script.Hold {
-			held += step.Leases
-		}
-		switch {
+		switch held += step.Waits(); {
 		case away[holder]: // its successor has the lock once the lease is over
 			longest = max(longest, held-1)
 		case holder != "":
@@ -129,14 +144,4 @@ func longestHold(s script.Script) (longest float64) {
 		}
 	}
 	return longest
-}
-
-// waited is all the time that a script lets pass, in leases.
-func waited(s script.Script) (leases float64) {
-	for _, step := range s.Steps {
-		if step.Verb == script.Wait || step.Verb == script.Hold {
-			leases += step.Leases
-		}
-	}
-	return leases
 }

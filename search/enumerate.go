@@ -6,8 +6,8 @@ import (
 	"lockbench/script"
 )
 
-// furthest is the last message of a situation to aim at. A client that polls has no end of them.
-const furthest = 6
+// The last message of a situation to aim at. A client that polls has no end of them.
+const furthest, furthestInRecovery = 6, 3
 
 // fates are what may befall one message: it is lost with its connection, late by part
 // of a lease, overtaken, the last before a silence, or in flight at a cancel.
@@ -20,59 +20,55 @@ var fates = []script.Step{
 }
 
 // blows hit the client as a whole.
-var blows = steps("a cut; a cut requests; a cut replies; a reset; a freeze; a kill; a clock +3; a clock -3")
+var blows = steps(`a cut; a cut requests; a cut replies; a reset; a slow 0.2; a freeze; a kill;
+	a clock +100; a clock -100`)
 
-// pastLease is a wait in which a lease runs out, and the next client notices.
-const pastLease = "wait 1.45"
-
-// sequels are what may come after a fault, the simplest first.
-var sequels = []func(draft) draft{
-	func(d draft) draft { return d },
-	// The fault outlasts the lease, and others want the lock.
-	func(d draft) draft { return d.passing().wanting("b", "c").add(pastLease) },
-	// The same, and then the client is back while its successor holds.
-	func(d draft) draft { return d.passing().wanting("b", "c").add(pastLease).healed().add("wait 0.55") },
-	// The client recovers in time, and the lock moves on.
-	func(d draft) draft { return d.add(cycle).healed().add("wait 0.2").passing() },
-	// It recovers in time, and the holder stays for over a lease.
-	func(d draft) draft { return d.wanting("b").add("wait 0.2").healed().add(pastLease) },
-	// It loses its place or its lease, is back, and then the lock moves on.
-	func(d draft) draft { return d.add(pastLease).healed().add("wait 0.55").passing() },
-	// It gives up.
-	func(d draft) draft { return d.add("wait 0.1").leaving("a").add("wait 0.1") },
-	// It asks again, and only then does the old message land.
-	func(d draft) draft { return d.leaving("a").add(cycle).passing().wanting("a", "b").healed() },
-	// It is cut off next.
-	func(d draft) draft { return d.passing().wanting("b").add("a cut requests; wait 1.6") },
+// ranked is a script with a weight: the greater, the sooner it tends to be played.
+type ranked struct {
+	draft
+	weight float64
 }
 
-// clientScripts are each situation with each fault on each of its messages, or on its
-// client, and each sequel.
-func (s *Search) clientScripts() (scripts []script.Script) {
-	var openings []draft
+// The weights. Most bugs need no more than a plain fault and a basic sequel.
+const usual, basic, plain = 1, 3, 5
+
+// blowScripts are each situation with no fault or a blow, and each sequel. They need no learning.
+func blowScripts() (scripts []ranked) {
 	for _, at := range situations {
 		before, trigger := steps(at.before), steps(at.trigger)
-		openings = append(openings, before.then(trigger...))
-		for _, blow := range blows {
-			openings = append(openings, before.then(blow).then(trigger...))
-			if at.trigger == cycle {
-				openings = append(openings, before.then(blow))
-			}
-		}
+		scripts = append(scripts, sequelsOf(before.then(trigger...), script.Step{}, at.minor)...)
 		if at.trigger == cycle {
-			trigger = steps("wait message")
+			trigger = nil
 		}
-		acquiring := at.trigger == "a acquire" || slices.Index(before.line(), "a") > 0 && at.trigger != "a cancel"
-		for _, aim := range aims(s.learnt[at], furthest) {
-			if aim.Verb != script.Cancel || acquiring {
-				openings = append(openings, before.then(aim).then(trigger...))
-			}
+		for _, blow := range blows {
+			scripts = append(scripts, sequelsOf(before.then(blow).then(trigger...), blow, at.minor || blow.Way != 0)...)
 		}
 	}
-	for _, sequel := range sequels {
-		s.random.Shuffle(len(openings), func(i, j int) { openings[i], openings[j] = openings[j], openings[i] })
-		for _, opening := range openings {
-			scripts = append(scripts, sequel(opening).script())
+	return slices.Concat(scripts, phaseScripts(), crowdScripts(),
+		withPasts(recentPasts, probes), withPasts(longPasts, probes[:plainProbes]))
+}
+
+// messageScripts are each fate of each message that was learnt, and each sequel.
+func (s *Search) messageScripts(among []situation, recovers bool) (scripts []ranked) {
+	most := furthest
+	if recovers {
+		most = furthestInRecovery
+	}
+	for _, at := range among {
+		learnt := s.learnt[text(at.learning(recovers))].since(len(steps(at.before)))
+		for _, aim := range aims(learnt, most) {
+			if aim.Verb != script.Cancel || at.acquiring() {
+				scripts = append(scripts, sequelsOf(at.aimed(recovers, aim), aim, at.minor)...)
+			}
+			if aim.Verb != script.Drop || recovers {
+				continue
+			}
+			// Each loss has a retry of its own, of which the recoveries show only the first's.
+			for _, second := range steps("a drop request 1; a cancel request 1") {
+				if second.Verb != script.Cancel || at.acquiring() {
+					scripts = append(scripts, ranked{at.aimed(true, aim, second), basic})
+				}
+			}
 		}
 	}
 	return scripts
@@ -89,4 +85,22 @@ func aims(messages Messages, most int) (all []script.Step) {
 		}
 	}
 	return all
+}
+
+// phaseScripts cut a holder off at each point of its renewal cycle, and of its successor's.
+func phaseScripts() (scripts []ranked) {
+	for i := 1; i <= 10; i++ {
+		within := func(leases float64) script.Step {
+			return script.Step{Verb: script.Wait, Leases: float64(int(leases*10)*i) / 100}
+		}
+		for _, d := range []draft{
+			steps("a acquire").then(within(0.4)).add("b acquire"),
+			steps(holding).then(within(0.5)),
+			steps("b acquire; a acquire").then(within(1.2)).add("b release; b acquire"),
+		} {
+			scripts = append(scripts, ranked{d.add(pastLease), usual},
+				ranked{d.add("a cut").add(pastLease), usual}, ranked{d.add("a cut").add(newcomers), basic})
+		}
+	}
+	return scripts
 }

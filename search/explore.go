@@ -45,7 +45,7 @@ func (s *Search) feed(played script.Script, outcome Outcome) {
 	for _, feature := range outcome.Features {
 		novel, s.features[feature] = novel || !s.features[feature], true
 	}
-	if outcome.Failed || !outcome.Whole || played.HitsServers() || waited(played) > mostWaited || hammers(played) {
+	if outcome.Failed || !outcome.Whole || played.HitsServers() || played.Waited() > mostWaited || played.Has(script.Hammer, script.Size) {
 		return
 	}
 	if s.passed = append(s.passed, played); novel {
@@ -59,16 +59,6 @@ func (s *Search) feed(played script.Script, outcome Outcome) {
 	if lastAim(played) >= 0 && outcome.AfterHit[script.Out] > 0 {
 		s.leads = append(s.leads, lead{played, outcome.AfterHit})
 	}
-}
-
-func hammers(s script.Script) bool {
-	return slices.ContainsFunc(s.Steps, func(step script.Step) bool { return step.Verb == script.Hammer })
-}
-
-func hitsProcess(s script.Script) bool {
-	return slices.ContainsFunc(s.Steps, func(step script.Step) bool {
-		return step.Verb == script.Freeze || step.Verb == script.Kill || step.Verb == script.Clock
-	})
 }
 
 // lastAim is the place of a's last step that aims at a message, or -1.
@@ -86,8 +76,8 @@ func (s *Search) Explore(n int) (scripts []script.Script) {
 	onProcesses := 0
 	for tries := 0; len(scripts) < n && tries < 50*n && len(s.passed) > 0; tries++ {
 		next := s.invent()
-		apart := hitsProcess(next)
-		if len(next.Steps) > mostSteps || waited(next) > mostWaited || apart && onProcesses > n/hitsProcessEvery {
+		apart := s.Shares(next) != ""
+		if len(next.Steps) > mostSteps || next.Waited() > mostWaited || apart && onProcesses > n/hitsProcessEvery {
 			continue
 		}
 		if s.isNew(next) {
@@ -127,10 +117,7 @@ func (s *Search) deepen(l lead) script.Script {
 func (s *Search) follow(first, second script.Script) script.Script {
 	past := draft(first.Steps)
 	for _, over := range []draft{past.add("a heal"), past} {
-		for _, who := range over.line() {
-			over = over.leaving(who)
-		}
-		if joined := over.then(second.Steps...).script(); joined.Validate() == nil {
+		if joined := over.emptied().then(second.Steps...).script(); joined.Validate() == nil {
 			return joined
 		}
 	}
@@ -139,7 +126,7 @@ func (s *Search) follow(first, second script.Script) script.Script {
 
 // vocabulary is what a mutation may insert, besides a fault on a message.
 var vocabulary = blows.add(`a acquire; b acquire; c acquire; crowd acquire; a release; b release; a cancel; b cancel; a heal;
-	a deliver; a thaw; b cut; b reset; b clock +3; a slow 0.02; wait 0.1; wait 0.3; wait 0.7; wait 1.45; wait grant`)
+	a deliver; a thaw; b cut; b reset; b clock +100; a slow 0.02; wait 0.1; wait 0.3; wait 0.7; wait 1.45; wait grant`)
 
 func (s *Search) mutate(parent script.Script) script.Script {
 	d := slices.Clone(parent.Steps)

@@ -1,9 +1,10 @@
 // Package search chooses the scripts to play on a lock, and shrinks those that fail.
 // It is pure: it sees only outcomes, and knows no recipe, library or server.
 //
-// It learns which messages each situation takes (situations.go), enumerates a fault
-// on each with what may follow (enumerate.go, servers.go, long.go), goes deeper into
-// the messages that a fault brought out, and follows feedback (explore.go).
+// It learns which messages each situation takes (situations.go), and enumerates a fault on
+// each, or on its client, with what may follow (enumerate.go, sequels.go) and what may have
+// gone before (pasts.go). Beside those go long scripts (long.go), faults on servers
+// (servers.go), and scripts that are made up from feedback (explore.go).
 package search
 
 import (
@@ -28,18 +29,25 @@ type Config struct {
 	Allows func(script.Script) bool
 	// Faults names the kinds of fault in a script.
 	Faults func(script.Script) []string
+	// Shares is the same for scripts that one fault on a process can serve, and is
+	// empty for those with no such fault.
+	Shares func(script.Script) string
 }
 
-// Stage is a part of the enumeration.
-type Stage int
+// Track is a part of the enumeration, which can be played beside the others.
+type Track int
 
-// The stages. Clients must follow Learning. Servers are for one wave after another.
+// The tracks. Those that hit messages first play what shows them.
 const (
-	Learning Stage = iota
+	OnMessages Track = iota
 	Long
-	Clients
-	Servers
+	OnClients
+	OnRecoveries
+	OnServers
 )
+
+// Tracks lists them all.
+var Tracks = []Track{OnMessages, Long, OnClients, OnRecoveries, OnServers}
 
 // Coverage counts the enumerated scripts with one kind of fault.
 type Coverage struct {
@@ -58,9 +66,11 @@ type Search struct {
 	// longHolds says that a holder may be kept past its lease.
 	longHolds bool
 
-	// learnt has the messages of each situation.
-	learnt map[situation]Messages
-	stages map[Stage][]script.Script
+	// learnt has the outcomes of the scripts that show messages, by their text.
+	learnt map[string]Outcome
+	tracks map[Track][]script.Script
+	// learning has the situations of the tracks that have yet to be planned.
+	learning map[Track][]situation
 	// owed has the enumerated scripts that have yet to be played, and tried all so far.
 	owed, tried map[string]bool
 	coverage    map[string]*Coverage
@@ -71,32 +81,63 @@ type Search struct {
 func New(config Config) *Search {
 	s := &Search{
 		Config: config, random: rand.New(rand.NewPCG(uint64(config.Seed), uint64(config.Shard.Index))),
-		learnt: map[situation]Messages{}, stages: map[Stage][]script.Script{},
-		owed: map[string]bool{}, tried: map[string]bool{}, coverage: map[string]*Coverage{},
+		learnt: map[string]Outcome{}, tracks: map[Track][]script.Script{},
+		learning: map[Track][]situation{OnMessages: situations, OnRecoveries: recoveries},
+		owed:     map[string]bool{}, tried: map[string]bool{}, coverage: map[string]*Coverage{},
 		explorer: explorer{features: map[uint64]bool{}},
 	}
 	s.longHolds = s.Allows(steps("a acquire; a hold 2").script())
-	s.plan(Learning, calmScripts(), func(script.Script) bool { return true })
-	s.plan(Long, s.longScripts(), s.inShard)
-	s.plan(Servers, serverScripts(), func(played script.Script) bool { return s.Shard.has(firstOnServers(played)) })
+	for _, track := range Tracks {
+		var scripts []script.Script
+		for _, at := range s.learning[track] {
+			next := at.learning(track == OnRecoveries)
+			scripts, s.learnt[text(next)] = append(scripts, next), Outcome{}
+		}
+		s.plan(track, scripts, func(script.Script) bool { return true })
+	}
+	s.plan(Long, longScripts(s.Lease), s.inShard)
+	s.plan(OnClients, s.order(blowScripts()), s.inShard)
+	s.plan(OnServers, s.serverScripts(), func(played script.Script) bool { return s.Shard.has(firstOnServers(played)) })
 	return s
 }
 
-// Owed returns the scripts of a stage that have not been observed.
-func (s *Search) Owed(stage Stage) []script.Script {
-	if _, planned := s.stages[stage]; !planned {
-		s.plan(Clients, s.clientScripts(), s.inShard)
+// Owed returns the scripts of a track that have not been observed. Once those have been,
+// there may be more.
+func (s *Search) Owed(track Track) []script.Script {
+	owed := slices.DeleteFunc(slices.Clone(s.tracks[track]), func(played script.Script) bool { return !s.owed[text(played)] })
+	if among, learning := s.learning[track]; learning && len(owed) == 0 {
+		delete(s.learning, track)
+		s.plan(track, s.order(s.messageScripts(among, track == OnRecoveries)), s.inShard)
+		return s.Owed(track)
 	}
-	return slices.DeleteFunc(slices.Clone(s.stages[stage]), func(played script.Script) bool { return !s.owed[text(played)] })
+	return owed
 }
 
-func (s *Search) plan(stage Stage, scripts []script.Script, ours func(script.Script) bool) {
-	s.stages[stage] = nil
+// order is a weighted shuffle, so that the first scripts already differ in every dimension.
+// Those that share a fault on a process draw one lot, as they are played together.
+func (s *Search) order(drafts []ranked) (scripts []script.Script) {
+	type lot struct {
+		script.Script
+		place float64
+	}
+	var lots []lot
+	for _, d := range drafts {
+		random := rand.New(rand.NewPCG(uint64(s.Seed), hash(cmp.Or(s.Shares(d.script()), text(d.script())))))
+		lots = append(lots, lot{d.script(), random.ExpFloat64() / d.weight})
+	}
+	slices.SortStableFunc(lots, func(a, b lot) int { return cmp.Compare(a.place, b.place) })
+	for _, l := range lots {
+		scripts = append(scripts, l.Script)
+	}
+	return scripts
+}
+
+func (s *Search) plan(track Track, scripts []script.Script, ours func(script.Script) bool) {
 	for _, next := range scripts {
 		if !s.isNew(next) || !ours(next) {
 			continue
 		}
-		s.stages[stage], s.owed[text(next)] = append(s.stages[stage], next), true
+		s.tracks[track], s.owed[text(next)] = append(s.tracks[track], next), true
 		s.count(next, func(c *Coverage) { c.Planned++ })
 	}
 }
@@ -140,25 +181,22 @@ func (s *Search) Observe(played script.Script, outcome Outcome) {
 			}
 		})
 	}
-	if at, calm := calmSituations[name]; calm {
-		s.learnt[at] = outcome.since(len(steps(at.before)))
+	if _, shows := s.learnt[name]; shows {
+		s.learnt[name] = outcome
 	}
 	s.feed(played, outcome)
 }
 
 // Progress says how many scripts have been enumerated so far, and how many are still owed.
 func (s *Search) Progress() (planned, owed int) {
-	for _, scripts := range s.stages {
+	for _, scripts := range s.tracks {
 		planned += len(scripts)
 	}
 	return planned, len(s.owed)
 }
 
 // Done says whether everything has been enumerated and played.
-func (s *Search) Done() bool {
-	_, planned := s.stages[Clients]
-	return planned && len(s.owed) == 0
-}
+func (s *Search) Done() bool { return len(s.learning) == 0 && len(s.owed) == 0 }
 
 // Coverage lists the kinds of fault in alphabetical order.
 func (s *Search) Coverage() (coverage []Coverage) {

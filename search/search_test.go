@@ -18,6 +18,12 @@ func config(edits ...func(*Config)) Config {
 		}
 		return nil
 	}
+	c.Shares = func(s script.Script) string {
+		if s.Has(script.Freeze, script.Kill, script.Clock) {
+			return "a process"
+		}
+		return ""
+	}
 	for _, edit := range edits {
 		edit(&c)
 	}
@@ -30,12 +36,14 @@ func talkative(s script.Script, messages int) Outcome {
 	return Outcome{Whole: true, ByStep: slices.Repeat([]Messages{each}, len(s.Steps)), AfterHit: each, Features: []uint64{hash(text(s)) % 50}}
 }
 
-// enumerate observes every stage, and returns the scripts' texts.
+// enumerate observes every track, and returns the scripts' texts.
 func enumerate(s *Search, messages int) (texts []string) {
-	for _, stage := range []Stage{Learning, Long, Clients, Servers} {
-		for _, next := range s.Owed(stage) {
-			texts = append(texts, text(next))
-			s.Observe(next, talkative(next, messages))
+	for _, track := range Tracks {
+		for owed := s.Owed(track); len(owed) > 0; owed = s.Owed(track) {
+			for _, next := range owed {
+				texts = append(texts, text(next))
+				s.Observe(next, talkative(next, messages))
+			}
 		}
 	}
 	return texts
@@ -56,19 +64,43 @@ func TestItAimsAtEveryMessageThatItHasSeenAndNoOther(t *testing.T) {
 	}
 }
 
+// Each script is one value, or a pair of them, of a dimension in which real bugs differ.
+func TestItCoversEachDimension(t *testing.T) {
+	texts := enumerate(New(config()), 1)
+	for dimension, part := range map[string]string{
+		"dozens of waiters":        "crowd size 40",
+		"an earlier loss":          "a cut; wait 1.3; a heal; wait 0.2; a acquire; b acquire; a cut",
+		"a fault on the retry":     "a drop request 1; a stall request 1; a release",
+		"a fault on the reconnect": "a stall reply 1; a reset",
+		"a cancel in the retry":    "a drop reply 1; a cancel request 1; a acquire",
+		"a message overtaken":      "a stall request 1; a release; wait 0.5; b release; c release; a acquire; b acquire; a deliver",
+		"a clock during a fault":   "a cut; wait 0.2; a clock -100",
+		"a newcomer at the lapse":  "a cut; wait 0.66; d acquire",
+		"a hold after a heal":      "servers heal; c acquire; wait 1.45",
+	} {
+		if !slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, part) }) {
+			t.Errorf("no script has %s: %s", dimension, part)
+		}
+	}
+}
+
 func TestItIsDoneOnlyOnceEverythingHasBeenObserved(t *testing.T) {
 	s := New(config())
-	for _, stage := range []Stage{Learning, Long, Servers, Clients} {
-		owed := s.Owed(stage)
-		for _, next := range owed[1:] {
-			s.Observe(next, talkative(next, 1))
+	unconfirmed := 0
+	for _, track := range Tracks {
+		for owed := s.Owed(track); len(owed) > 0; owed = s.Owed(track) {
+			for _, next := range owed[1:] {
+				s.Observe(next, talkative(next, 1))
+			}
+			if again := s.Owed(track); s.Done() || len(again) != 1 {
+				t.Fatalf("track %d owes %d scripts, and done is %v", track, len(again), s.Done())
+			}
+			s.Observe(owed[0], Outcome{})
+			unconfirmed++
 		}
-		if again := s.Owed(stage); s.Done() || len(again) != 1 {
-			t.Fatalf("stage %d owes %d scripts, and done is %v", stage, len(again), s.Done())
-		}
-		s.Observe(owed[0], Outcome{})
 	}
-	if c := s.Coverage(); !s.Done() || c[0].Played != c[0].Planned || c[0].Confirmed+c[1].Confirmed != c[0].Played+c[1].Played-4 {
+	c := s.Coverage()
+	if !s.Done() || c[0].Played != c[0].Planned || c[0].Confirmed+c[1].Confirmed != c[0].Played+c[1].Played-unconfirmed {
 		t.Errorf("done is %v, with the coverage %v", s.Done(), c)
 	}
 }
@@ -95,10 +127,11 @@ func TestShardsShareOutTheWhole(t *testing.T) {
 		if len(part) > len(whole)*2/3 {
 			t.Errorf("shard %d has %d of %d scripts", index, len(part), len(whole))
 		}
-		parts = append(parts, part[min(index-1, 1)*len(situations):]...) // each learns for itself
+		parts = append(parts, part...)
 	}
 	slices.Sort(whole)
-	if slices.Sort(parts); !slices.Equal(whole, parts) {
+	if slices.Sort(parts); !slices.Equal(whole, slices.Compact(slices.Clone(parts))) ||
+		len(parts)-len(whole) != 2*(len(situations)+len(recoveries)) { // each learns for itself
 		t.Errorf("the shards have %d scripts, and the whole %d", len(parts), len(whole))
 	}
 	for _, bad := range []string{"", "0/2", "3/2", "1/2/3", "1/999", "a/b", "1"} {

@@ -7,7 +7,12 @@ import (
 )
 
 // outage is a fault on servers, and how long it lasts.
-type outage struct{ fault, lasting string }
+type outage struct {
+	fault, lasting string
+	// aftermath says that the scripts go on for over a lease once the servers are back.
+	// These are the outages that most scripts are spent on.
+	aftermath bool
+}
 
 const (
 	// A new leader ends the sessions of clients that it cannot hear.
@@ -19,46 +24,69 @@ const (
 )
 
 var outages = []outage{
-	{"leader kill", failoverOnly}, {"leader partition", failoverAndLease}, {"leader pause", failoverAndLease},
-	{"minority kill", failoverOnly}, {"minority partition", leaseOnly}, {"minority pause", leaseOnly},
-	{"follower partition", leaseOnly}, {"follower pause", leaseOnly}, {"follower kill", "wait 0.05"},
-	{"majority kill", "wait 0.05"}, {"majority partition", leaseOnly}, {"majority pause", leaseOnly},
-	{"leader partition in", leaseOnly}, {"leader partition out", leaseOnly}, {"servers bridge", leaseOnly},
-	{"minority partition in", leaseOnly}, {"minority partition out", leaseOnly},
-	{"servers slow 0.01", "wait 0.3"},
-	{"servers flush-scripts", "wait 0.5"}, {"servers compact", "wait 0.5"}, {"servers wrap-sequence", "wait 0.5"},
-	{"leader clock +3", "wait 0.5"}, {"leader clock -3", "wait 0.5"}, {"minority clock +3", "wait 0.5"},
+	{"leader kill", failoverOnly, true},
+	{"leader partition", failoverAndLease, false}, {"leader pause", failoverAndLease, false},
+	{"minority kill", failoverOnly, true}, {"minority kill", leaseOnly, false},
+	{"minority partition", leaseOnly, false}, {"minority pause", leaseOnly, false},
+	{"follower partition", leaseOnly, false}, {"follower pause", leaseOnly, false}, {"follower kill", "wait 0.05", false},
+	{"majority kill", "wait 0.05", false}, {"majority partition", leaseOnly, false}, {"majority pause", leaseOnly, false},
+	{"leader partition in", leaseOnly, false}, {"leader partition out", leaseOnly, false}, {"servers bridge", leaseOnly, false},
+	{"minority partition in", leaseOnly, false}, {"minority partition out", leaseOnly, false},
+	{"servers slow 0.05", "wait 0.5", false},
+	{"servers flush-scripts", pastLease, false}, {"servers compact", "wait 0.5", false}, {"servers wrap-sequence", "wait 0.5", false},
+	{"leader clock +3", "wait 0.5", false}, {"leader clock -3", "wait 0.5", false}, {"minority clock +3", "wait 0.5", false},
+}
+
+// loneOutages are for a lone server. It has few of the others, and is soon back.
+var loneOutages = []outage{
+	{"leader pause", "wait 0.55", true}, {"leader kill", "wait 0.4", true}, {"leader kill", "wait 4", true},
 }
 
 // serverScripts bring many lanes to different moments for each outage. All that have
 // the same outage wait alike after it, so that they can share it.
-func serverScripts() (scripts []script.Script) {
-	for _, o := range outages {
-		fault := steps(o.fault)
-		add := func(before, during draft) {
-			scripts = append(scripts, before.then(fault...).then(during...).add(o.lasting).script())
-		}
-		add(steps("crowd hammer; wait 0.05"), nil)
-		add(steps("crowd hammer; wait 0.05"), steps("crowd acquire"))
-		add(steps("a acquire; crowd acquire"), nil)
-		add(nil, steps("a acquire; a strand; b acquire"))
-		for _, at := range situations {
-			before, trigger := steps(at.before), steps(at.trigger)
-			if at.trigger == cycle {
-				add(before, nil)
-				add(before, steps("d acquire"))
-				add(before.add("a cut"), nil)
-				continue
+func (s *Search) serverScripts() (scripts []script.Script) {
+	all := outages
+	if !s.Allows(steps("a acquire; majority pause").script()) && !s.Allows(steps("a acquire; majority kill").script()) {
+		all = slices.Concat(outages, loneOutages)
+	}
+	for _, o := range all {
+		for _, m := range moments(o.aftermath) {
+			d := m.before.add(o.fault).then(m.during...).add(o.lasting)
+			if o.aftermath {
+				d = d.add("servers heal").wanting("b", "c").add(pastLease)
 			}
-			add(before, trigger)
-			add(before, trigger.add("d acquire"))
-			// The outage comes while a message is in flight.
-			for _, aim := range steps("a stall request 1; a stall reply 1; a stall reply 2") {
-				add(before.then(aim).then(trigger...), nil)
-			}
+			scripts = append(scripts, d.script())
 		}
 	}
 	return scripts
+}
+
+// moment is what clients do before an outage, and once it has begun.
+type moment struct{ before, during draft }
+
+// moments has, if it is to be thorough, also those with a newcomer or a message in flight.
+func moments(thorough bool) []moment {
+	all := []moment{
+		{steps("crowd hammer; wait 0.05"), nil},
+		{steps("a acquire; crowd acquire"), nil},
+		{nil, steps("a acquire; a strand; b acquire")},
+	}
+	for _, at := range situations {
+		before, trigger := steps(at.before), steps(at.trigger)
+		if at.trigger == cycle {
+			all = append(all, moment{before, nil}, moment{before, steps("d acquire")}, moment{before, steps("a reset")},
+				moment{before.add("a cut"), nil})
+			continue
+		}
+		if all = append(all, moment{before, trigger}); !thorough {
+			continue
+		}
+		all = append(all, moment{before, trigger.add("d acquire")})
+		for _, aim := range steps("a stall request 1; a stall reply 1; a stall reply 2") {
+			all = append(all, moment{before.then(aim).then(trigger...), nil})
+		}
+	}
+	return all
 }
 
 // firstOnServers is the text of a script's first step on servers, or empty.

@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"lockbench/script"
@@ -11,20 +12,17 @@ import (
 // then a crowd, steps and time.
 func Simpler(a, b script.Script) int {
 	onServers := func(s script.Script) int { return min(1, len(firstOnServers(s))) }
-	crowded := func(s script.Script) int {
-		return min(1, 1+slices.IndexFunc(s.Steps, func(step script.Step) bool { return step.Who == script.Crowd }))
-	}
 	return cmp.Or(
 		cmp.Compare(onServers(a), onServers(b)),
-		cmp.Compare(crowded(a), crowded(b)),
+		cmp.Compare(a.CrowdSize(), b.CrowdSize()),
 		cmp.Compare(len(a.Steps), len(b.Steps)),
-		cmp.Compare(waited(a), waited(b)),
+		cmp.Compare(a.Waited(), b.Waited()),
 		cmp.Compare(text(a), text(b)))
 }
 
 // IsPlain says that a script only takes and releases one key, and keeps nobody waiting for long.
 func IsPlain(s script.Script) bool {
-	return waited(s) <= safeHold && !slices.ContainsFunc(s.Steps, func(step script.Step) bool {
+	return s.Waited() <= safeHold && !slices.ContainsFunc(s.Steps, func(step script.Step) bool {
 		return step.Key != "" || !slices.Contains([]script.Verb{script.Acquire, script.Release, script.Wait}, step.Verb)
 	})
 }
@@ -40,6 +38,20 @@ type Shrinker struct {
 	leaps []script.Script
 	// omitted has the steps of Best that each candidate of the round leaves out.
 	omitted map[string][]int
+}
+
+// fewSteps are so few that one round can try every part of them.
+const fewSteps = 6
+
+// subsets are all but the empty one of the places from 0 to n.
+func subsets(n int) (all [][]int) {
+	for place := range n {
+		for _, smaller := range all {
+			all = append(all, append(slices.Clone(smaller), place))
+		}
+		all = append(all, []int{place})
+	}
+	return all
 }
 
 // NewShrinker offers only scripts that are permitted.
@@ -62,6 +74,11 @@ func (s *Shrinker) Candidates() (round []script.Script) {
 	}
 	for _, leap := range s.leaps {
 		offer(leap, nil)
+	}
+	if len(s.Best.Steps) <= fewSteps {
+		for _, omitted := range subsets(len(s.Best.Steps)) {
+			offer(without(s.Best, omitted...), omitted)
+		}
 	}
 	for i, step := range s.Best.Steps {
 		// A step may be unable to go without a later one of its client, as a stall without its deliver.
@@ -87,7 +104,7 @@ func (s *Shrinker) Candidates() (round []script.Script) {
 	return round
 }
 
-// Failed takes those of the round that failed in the same way.
+// Failed takes those of the round that failed in the same way, and any other scripts that did.
 func (s *Shrinker) Failed(candidates []script.Script) {
 	s.leaps = nil
 	if len(candidates) == 0 {
@@ -104,7 +121,7 @@ func (s *Shrinker) Failed(candidates []script.Script) {
 	s.Best = candidates[0]
 }
 
-// oneForTheCrowd gives the crowd's steps to a new client.
+// oneForTheCrowd gives the crowd's steps to a new client. That is no valid script if the crowd hammers or has a size.
 func oneForTheCrowd(s script.Script) script.Script {
 	stranger := 'a'
 	for slices.Contains(s.Clients(), script.Actor(stranger)) {
@@ -119,9 +136,15 @@ func oneForTheCrowd(s script.Script) script.Script {
 	return script.Script{Steps: steps}
 }
 
+// without makes one of the waits that it brings together.
 func without(s script.Script, places ...int) (rest script.Script) {
+	isWait := func(step script.Step) bool { return step.Verb == script.Wait && step.Leases > 0 }
 	for i, step := range s.Steps {
-		if !slices.Contains(places, i) {
+		switch last := len(rest.Steps) - 1; {
+		case slices.Contains(places, i):
+		case last >= 0 && isWait(step) && isWait(rest.Steps[last]):
+			rest.Steps[last].Leases = math.Round((rest.Steps[last].Leases+step.Leases)*1000) / 1000
+		default:
 			rest.Steps = append(rest.Steps, step)
 		}
 	}

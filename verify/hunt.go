@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -28,7 +29,7 @@ type Hunt struct {
 	Lanes int
 	Shard search.Shard
 	// Accepted are scripts whose kinds of failure are known, and do not fail the lock.
-	Accepted []script.Script
+	Accepted []script.File
 	// OnProgress, if set, is called one call at a time.
 	OnProgress func(Standing)
 }
@@ -55,6 +56,10 @@ type Outcome struct {
 	Findings    []Finding
 	// Doubts keep it from being a pass.
 	Doubts []Doubt
+	// Needless are the accepted scripts that no longer fail.
+	Needless []script.File
+	// Unclosed counts the plays whose clients did not close in time.
+	Unclosed int
 }
 
 // Finding is one cause of failures, with the simplest script that shows it.
@@ -88,6 +93,8 @@ const anyWorkers = 3
 type hunter struct {
 	Hunt
 	lanes *lanes.Lanes
+	// underWay is closed once the first scripts have been played.
+	underWay chan struct{}
 
 	// mu guards the rest while the search has several batches playing.
 	mu       sync.Mutex
@@ -98,6 +105,8 @@ type hunter struct {
 	accepted map[kind]bool
 	suspects []*suspect
 	unsure   []script.Script
+	// unjudged has a doubt for each required check that some play gave nothing to judge.
+	unjudged map[string]string
 }
 
 func (h Hunt) faults() nemesis.Request {
@@ -109,7 +118,7 @@ func (h Hunt) faults() nemesis.Request {
 func (h Hunt) Check() error {
 	_, err := h.faults().Plan(h.Layout.Setting(anyWorkers), 0)
 	for _, accepted := range h.Accepted {
-		err = errors.Join(err, lanes.Check(h.Layout, accepted))
+		err = errors.Join(err, lanes.Check(h.Layout, accepted.Script))
 	}
 	return err
 }
@@ -117,13 +126,16 @@ func (h Hunt) Check() error {
 // Run starts the servers, searches, makes findings of the failures, and ends the
 // servers. The outcome holds what there is, also with an error or after an interruption.
 func (h Hunt) Run(ctx context.Context) (outcome Outcome, err error) {
-	r := &hunter{Hunt: h, accepted: map[kind]bool{}, outcome: Outcome{Checks: map[string]checker.Result{}}}
+	r := &hunter{
+		Hunt: h, underWay: make(chan struct{}), accepted: map[kind]bool{}, unjudged: map[string]string{},
+		outcome: Outcome{Checks: map[string]checker.Result{}},
+	}
 	r.enter("starting")
 	draft, err := h.faults().Plan(h.Layout.Setting(anyWorkers), 0)
 	if err != nil {
 		return r.outcome, err
 	}
-	options := lanes.Options{Most: h.Lanes, Scripts: h.Accepted, Needs: draft.Needs()}
+	options := lanes.Options{Most: h.Lanes, Scripts: scriptsOf(h.Accepted), Needs: draft.Needs(), SecondSite: true}
 	if r.lanes, err = lanes.Open(ctx, h.Layout, h.Dir, options); err != nil {
 		return r.outcome, err
 	}
@@ -131,6 +143,7 @@ func (h Hunt) Run(ctx context.Context) (outcome Outcome, err error) {
 		err = nil
 		r.outcome.Doubts = append([]Doubt{{Text: "the search was interrupted"}}, r.outcome.Doubts...)
 	}
+	r.outcome.Unclosed = r.lanes.Unclosed()
 	return r.outcome, errors.Join(err, r.lanes.Close())
 }
 
@@ -145,6 +158,10 @@ func (h *hunter) hunt(ctx context.Context) error {
 	h.search = search.New(search.Config{
 		Seed: h.Layout.Scenario.Seed, Shard: h.Shard, Lease: setting.Lease, Faults: nemesis.KindsOf,
 		Allows: func(s script.Script) bool { return faults.Permits(s) == nil && setting.Allows(s) == nil },
+		Shares: func(s script.Script) string {
+			beat, _ := nemesis.BeatOf(s)
+			return beat.Steps
+		},
 	})
 	defer h.conclude()
 	if err := h.learnAccepted(ctx); err != nil {
@@ -180,6 +197,11 @@ func (h *hunter) conclude() {
 	if planned, owed := h.search.Progress(); !h.search.Done() {
 		h.doubt(fmt.Sprintf("the search was cut short, after %d of the %d scripts enumerated so far", planned-owed, planned))
 		return
+	}
+	for _, check := range slices.Sorted(maps.Keys(h.unjudged)) {
+		if h.outcome.Checks[check].Verdict != checker.Pass {
+			h.doubt(h.unjudged[check])
+		}
 	}
 	for _, c := range h.outcome.Coverage {
 		if c.Confirmed == 0 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -16,9 +17,12 @@ import (
 	"lockbench/search"
 )
 
-// exploreAtOnce is a batch of made-up scripts. Two are in play, so that the last
+// exploreAtOnce is a batch of made-up scripts. Several are in play, so that the last
 // scripts of one leave no lanes idle.
-const exploreAtOnce = 300
+const exploreAtOnce, exploringBatches = 200, 4
+
+// firstScripts have the machine to themselves.
+const firstScripts = 100
 
 var (
 	errTimeIsUp = errors.New("the time is up")
@@ -44,10 +48,20 @@ func (h *hunter) searchOn(interrupt context.Context) (over bool, err error) {
 		})
 	}
 
-	if err = h.enumerate(ctx, play); err == nil {
+	h.enter("searching")
+	exploring, enough := context.WithCancel(ctx)
+	defer enough()
+	var explorers errgroup.Group
+	err = h.enumerate(ctx, play, func() {
+		explorers.Go(func() error { return h.explore(exploring, play, deadline) })
+	})
+	if err == nil {
 		defer time.AfterFunc(time.Until(deadline), func() { stop(errTimeIsUp) }).Stop()
 		h.enter("exploring")
-		err = h.explore(ctx, play, func() bool { return true })
+		err = explorers.Wait()
+	} else {
+		enough()
+		_ = explorers.Wait() // the first error is the one to tell
 	}
 	switch {
 	case errors.Is(context.Cause(ctx), errSuspect):
@@ -60,61 +74,76 @@ func (h *hunter) searchOn(interrupt context.Context) (over bool, err error) {
 
 type playFunc func(context.Context, []script.Script) error
 
-// enumerate has the long scripts running from the first second. Faults on servers would
-// hit those too, and so come after them.
-func (h *hunter) enumerate(ctx context.Context, play playFunc) error {
-	playOwed := func(ctx context.Context, stage search.Stage) error {
-		h.mu.Lock()
-		owed := h.search.Owed(stage)
-		h.mu.Unlock()
-		return play(ctx, owed)
-	}
-	h.enter("searching")
-	both, bothCtx := errgroup.WithContext(ctx)
-	longIsOver := make(chan struct{})
-	both.Go(func() error {
-		defer close(longIsOver)
-		return playOwed(bothCtx, search.Long)
-	})
-	both.Go(func() error {
-		if err := playOwed(bothCtx, search.Learning); err != nil {
-			return err
-		}
-		if err := playOwed(bothCtx, search.Clients); err != nil {
-			return err
-		}
-		return h.explore(bothCtx, play, func() bool {
-			select {
-			case <-longIsOver:
-				return false
-			default:
-				return true
+// enumerate plays the tracks side by side. It calls spare once what is left of them needs
+// more time than lanes.
+func (h *hunter) enumerate(ctx context.Context, play playFunc, spare func()) error {
+	tracks, ctx := errgroup.WithContext(ctx)
+	begin := func(list ...search.Track) <-chan struct{} {
+		over := make(chan struct{})
+		tracks.Go(func() error {
+			defer close(over)
+			playing, ctx := errgroup.WithContext(ctx)
+			for _, track := range list {
+				playing.Go(func() error {
+					return h.playAll(ctx, play, func() []script.Script { return h.search.Owed(track) })
+				})
 			}
+			return playing.Wait()
 		})
-	})
-	if err := both.Wait(); err != nil {
-		return err
+		return over
 	}
-	return playOwed(ctx, search.Servers)
+	mostOver, restOver := begin(search.OnMessages), begin(search.OnClients, search.OnRecoveries, search.Long)
+	if h.lanes.HasSecondSite() {
+		select { // starting more servers would hold up the likeliest scripts
+		case <-h.underWay:
+		case <-mostOver:
+		}
+		begin(search.OnServers)
+		<-mostOver
+	} else if <-mostOver; h.owes(search.OnServers) { // which would hit all other lanes too
+		<-restOver
+		<-begin(search.OnServers)
+	}
+	spare()
+	return tracks.Wait()
 }
 
-// explore plays made-up scripts for as long as it is to go on, and there are any.
-func (h *hunter) explore(ctx context.Context, play playFunc, goOn func() bool) error {
-	batches, ctx := errgroup.WithContext(ctx)
-	for range 2 {
-		batches.Go(func() error {
-			for goOn() {
-				h.mu.Lock()
-				scripts := h.search.Explore(exploreAtOnce)
-				h.mu.Unlock()
-				if err := play(ctx, scripts); err != nil || len(scripts) == 0 {
-					return err
+func (h *hunter) owes(track search.Track) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.search.Owed(track)) > 0
+}
+
+// explore plays made-up scripts for as long as there are any. Past the deadline it only
+// waits for the enumeration, and leaves that most of the machine.
+func (h *hunter) explore(ctx context.Context, play playFunc, deadline time.Time) error {
+	playing, ctx := errgroup.WithContext(ctx)
+	for batch := range exploringBatches {
+		playing.Go(func() error {
+			return h.playAll(ctx, play, func() []script.Script {
+				switch {
+				case time.Now().Before(deadline):
+					return h.search.Explore(exploreAtOnce)
+				case batch == 0:
+					return h.search.Explore(exploreAtOnce / 2)
 				}
-			}
-			return nil
+				return nil
+			})
 		})
 	}
-	return batches.Wait()
+	return playing.Wait()
+}
+
+// playAll plays one batch from the search after another, until one is empty.
+func (h *hunter) playAll(ctx context.Context, play playFunc, next func() []script.Script) error {
+	for {
+		h.mu.Lock()
+		scripts := next()
+		h.mu.Unlock()
+		if err := play(ctx, scripts); err != nil || len(scripts) == 0 {
+			return err
+		}
+	}
 }
 
 // observe says whether the play is a new reason to fail the lock.
@@ -127,6 +156,9 @@ func (h *hunter) observe(s script.Script, p lanes.Play) (suspicious bool) {
 	if h.outcome.Scripts++; h.outcome.Trial == nil {
 		h.outcome.Trial = p.Header.Trial
 	}
+	if h.outcome.Scripts == firstScripts {
+		close(h.underWay)
+	}
 	h.search.Observe(s, outcome)
 	if least := h.outcome.LeastMargin; outcome.Margin != nil && (least == nil || *outcome.Margin < *least) {
 		h.outcome.LeastMargin = outcome.Margin
@@ -136,6 +168,8 @@ func (h *hunter) observe(s script.Script, p lanes.Play) (suspicious bool) {
 			h.outcome.Checks[name] = result
 		}
 	}
+	unjudged, _ := p.Report.SplitDoubts()
+	maps.Copy(h.unjudged, unjudged)
 	if isUnsure(p, outcome.Whole) {
 		h.unsure = append(h.unsure, s)
 	}
@@ -155,8 +189,8 @@ func (h *hunter) observe(s script.Script, p lanes.Play) (suspicious bool) {
 	return suspicious
 }
 
-// isUnsure says that a play is inconclusive for more than a step that could not happen,
-// which in a search is to be expected.
+// isUnsure says that a play is inconclusive for more than what a search has to expect: a
+// step that could not happen, or nothing for some check to judge.
 func isUnsure(p lanes.Play, whole bool) bool {
 	if p.Report.Verdict != checker.Inconclusive {
 		return false
@@ -166,5 +200,6 @@ func isUnsure(p lanes.Play, whole bool) bool {
 			return true
 		}
 	}
-	return whole
+	_, doubts := p.Report.SplitDoubts()
+	return whole && len(doubts) > 0
 }

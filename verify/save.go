@@ -49,7 +49,11 @@ func (r *runFolder) save(hunt Hunt, outcome Outcome, huntErr error) (_ results.T
 		doubt, saveErr := r.saveDoubt(hunt.Layout, d)
 		t.Search.Doubts, err = append(t.Search.Doubts, doubt), cmp.Or(err, saveErr)
 	}
-	return results.JudgeSearch(t), err
+	t = results.JudgeSearch(t).WithUnclosed(outcome.Unclosed)
+	for _, file := range outcome.Needless {
+		t.Notes = append(t.Notes, "The accepted script "+file.Path+" no longer fails, and so accepts nothing.")
+	}
+	return t, err
 }
 
 // searchTrial has all of an outcome but its findings and doubts.
@@ -131,7 +135,9 @@ func yamlComments(paragraphs []string) (comments []byte) {
 // replayCommand plays a saved script on this lock alone.
 func (r *runFolder) replayCommand(lock rig.Layout, file string, times int) string {
 	s := *lock.Scenario
-	s.Nemesis, s.Duration, s.FailFast = nil, 0, false
+	if s.Duration, s.FailFast = 0, false; !lock.Setting(anyWorkers).BriefHolds {
+		s.Nemesis = nil // it would change nothing in a play
+	}
 	if name := lock.Subject.Name; slices.Contains(s.Recipes, name) {
 		s.Recipes, s.Drivers, s.Backend = []string{name}, nil, ""
 	} else {

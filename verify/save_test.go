@@ -181,7 +181,8 @@ func TestEveryOutputExplainsAFinding(t *testing.T) {
 			t.Errorf("%q has a driver's argument, or text as markup:\n%s", name, output)
 		}
 	}
-	want := "bench replay " + dir + "/findings/2.yaml --times 20 --driver './lock hunter1' --backend redis --lease 1s"
+	want := "bench replay " + dir + "/findings/2.yaml --times 20 --driver './lock hunter1' --backend redis --lease 1s" +
+		" --nemesis cut-client" // which keeps holds brief
 	if got := summary.Trials[1].Failures[0].Command; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -10,7 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
+	"lockbench/checker"
 	"lockbench/lanes"
 	"lockbench/replay"
 	"lockbench/results"
@@ -61,6 +63,9 @@ func Prepare(ctx context.Context, request Request, subjects []rig.Subject) (*Ver
 	if len(v.Scenario.Variants) > 0 {
 		return nil, errors.New("variants are for bench compare: verify one build at a time, with --driver")
 	}
+	if slices.ContainsFunc(v.Scenario.Require, func(check string) bool { return strings.EqualFold(check, checker.Fairness) }) {
+		return nil, errors.New("fairness is judged under a steady load, which no script has: require it of bench run")
+	}
 	shard, shardErr := v.shard()
 	accepted, acceptErr := replay.Load(v.Accept...)
 	err := errors.Join(v.Scenario.Normalize(), scenario.Within("lanes", v.Lanes, 0, lanes.Most), shardErr, acceptErr)
@@ -78,9 +83,7 @@ func Prepare(ctx context.Context, request Request, subjects []rig.Subject) (*Ver
 		if err := checkHunt(hunt, accepted); err != nil {
 			return nil, err
 		}
-		for _, file := range accepted {
-			hunt.Accepted = append(hunt.Accepted, file.Script)
-		}
+		hunt.Accepted = accepted
 		v.hunts = append(v.hunts, hunt)
 	}
 	return v, nil
@@ -100,7 +103,7 @@ func checkHunt(hunt Hunt, accepted []script.File) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return replay.Refusals(accepted, " on "+name, func(s script.Script) error {
-		hunt.Accepted = []script.Script{s}
+		hunt.Accepted = []script.File{{Script: s}}
 		return hunt.Check()
 	})
 }

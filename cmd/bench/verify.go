@@ -20,7 +20,7 @@ func verifyCommand(c *console) *cobra.Command {
 		Long: "Search locks for bugs, shrink each to a few steps, and explain it.\n" +
 			"Every flag is also a key of the scenario file, and wins over it.\n\n" +
 			"Exit codes: 0 pass, 1 a finding that gates and is not accepted, 2 could not run,\n3 inconclusive.",
-		Example: "  bench verify --recipe zk-library\n" +
+		Example: "  bench verify --recipe zk-library --fail-fast\n" +
 			"  bench verify --driver 'python3 mylock.py' --backend redis\n" +
 			"  bench verify --recipe redis-fenced --accept known/ --shard 2/8",
 		Args: cobra.MaximumNArgs(1),

@@ -32,6 +32,7 @@ func TestVerifyRefusesBadRequestsBeforeStartingAnything(t *testing.T) {
 		"--nemesis=cut-client": "memory: the fault cut-client cannot apply",
 		"--lanes=5000":         "--lanes is 5000; it must be from 0 to 4096",
 		"--duration=-1s":       "--duration is -1s",
+		"--require=fairness":   "fairness",
 		"--workers=3":          "unknown flag",
 	} {
 		benchSays(t, exitCouldNotRun, want, append([]string{"verify", "--recipe=memory"}, strings.Fields(args)...)...)
@@ -68,6 +69,13 @@ func TestAnInterruptedSearchIsNoPass(t *testing.T) {
 	benchSays(t, 0, "report.html", "report", p.out)
 	benchSays(t, exitCouldNotRun, "bench verify, which measures nothing", "compare", p.out, p.out)
 	benchSays(t, exitCouldNotRun, "keeps only the plays of findings", "check", p.out)
+}
+
+func TestAnAcceptedScriptThatNoLongerFailsIsNamed(t *testing.T) {
+	inScratch(t)
+	saveScript(t, "known/mended.yaml", "a acquire", "b acquire")
+	benchSays(t, 3, "known/mended.yaml no longer fails",
+		"verify", "--recipe=memory", "--lease=200ms", "--duration=10ms", "--accept=known")
 }
 
 func TestASearchWithABrokenDriverCannotRunAndShowsNoSecret(t *testing.T) {

@@ -1,0 +1,83 @@
+package verify
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"lockbench/lanes"
+	"lockbench/script"
+	"lockbench/search"
+)
+
+const (
+	// tries is how often a contender, or a part of one, is played.
+	tries = 3
+	// shrinkFor is when no further round of shrinking begins.
+	shrinkFor = 15 * time.Second
+)
+
+// shrink tries the suspects' scripts and their parts, in rounds. A script is sure, and is
+// shrunk further, if it fails every try.
+func (h *hunter) shrink(ctx context.Context, suspects []*suspect) error {
+	shrinkers, round := map[*suspect]*search.Shrinker{}, map[*suspect][]script.Script{}
+	for _, s := range suspects {
+		shrinkers[s] = search.NewShrinker(s.scripts[0], func(candidate script.Script) bool {
+			return h.search.Permits(candidate) && lanes.ShareServers(candidate, s.scripts[0])
+		})
+		// The simplest is mostly sure, so its parts need not wait to hear that.
+		round[s] = slices.DeleteFunc(slices.Clone(s.scripts), func(other script.Script) bool {
+			return !lanes.ShareServers(other, s.scripts[0]) // it would need an outage of its own
+		})
+		round[s] = append(round[s], shrinkers[s].Candidates()...)
+	}
+	for deadline := time.Now().Add(shrinkFor); len(round) > 0 && time.Now().Before(deadline); {
+		sure, err := h.playRound(ctx, suspects, round)
+		if err != nil {
+			return err
+		}
+		absorb(suspects)
+		clear(round)
+		for s, scripts := range sure {
+			if shrinkers[s].Failed(scripts); !s.examined {
+				round[s] = shrinkers[s].Candidates()
+			}
+		}
+	}
+	return nil
+}
+
+// playRound returns the scripts that are sure.
+func (h *hunter) playRound(
+	ctx context.Context, suspects []*suspect, round map[*suspect][]script.Script,
+) (map[*suspect][]script.Script, error) {
+	var trials []*trial
+	for _, s := range suspects {
+		for _, next := range round[s] {
+			trials = append(trials, &trial{suspect: s, script: next, times: tries})
+		}
+	}
+	if err := try(ctx, h.lanes.Explore, trials); err != nil {
+		return nil, err
+	}
+	sure := map[*suspect][]script.Script{}
+	for _, t := range trials {
+		if t.note(t); t.failed == tries {
+			sure[t.suspect] = append(sure[t.suspect], t.script)
+		}
+	}
+	return sure, nil
+}
+
+// absorb sets aside the suspects of a check that the lock surely fails in the plainest
+// use. Any script may then fail it, and a fault in one says nothing of the cause.
+func absorb(suspects []*suspect) {
+	for _, plain := range suspects {
+		if best := plain.trials[0]; plain.examined || best.failed < tries || !search.IsPlain(best.script) {
+			continue
+		}
+		for _, other := range suspects {
+			other.examined = other.examined || other != plain && other.kind.check == plain.kind.check
+		}
+	}
+}

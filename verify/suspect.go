@@ -1,0 +1,114 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"lockbench/cause"
+	"lockbench/checker"
+	"lockbench/lanes"
+	"lockbench/script"
+	"lockbench/search"
+)
+
+const (
+	// contenders is how many of a suspect's scripts are kept, to shrink the surest.
+	contenders = 6
+	// mostFinalists is how many of them may be replayed for their rate.
+	mostFinalists = 3
+)
+
+// kind is what failures are grouped and accepted by.
+type kind struct{ check, name string }
+
+func kindOf(c cause.Cause) kind { return kind{c.Check, c.Kind} }
+
+// twin is the kind that the same cause may fail too, as tokens fall where holds overlap.
+func (k kind) twin() kind {
+	return kind{map[string]string{checker.Exclusion: checker.Fencing, checker.Fencing: checker.Exclusion}[k.check], k.name}
+}
+
+// suspect is a kind of failure that the search has seen among many lanes.
+type suspect struct {
+	kind  kind
+	gates bool
+	found time.Duration
+	// first is the script that it was first seen in, in that play.
+	first script.Script
+	play  lanes.Play
+	// scripts have shown it, and are in the order of search.Simpler.
+	scripts []script.Script
+	// trials are those of shrinking, the surest first and then the simplest.
+	trials   []*trial
+	examined bool
+}
+
+// add keeps the simplest scripts, and the simplest for each size of crowd. What needs many
+// clients, or a race, also shows in other scripts by the load of their neighbours.
+func (s *suspect) add(failing script.Script) {
+	s.scripts = append(s.scripts, failing)
+	slices.SortFunc(s.scripts, search.Simpler)
+	for i := len(s.scripts) - 1; i >= contenders; i-- {
+		if s.scripts[i].CrowdSize() == s.scripts[i-1].CrowdSize() {
+			s.scripts = slices.Delete(s.scripts, i, i+1)
+		}
+	}
+}
+
+// note takes a trial that has been played.
+func (s *suspect) note(t *trial) {
+	s.trials = append(s.trials, t)
+	slices.SortFunc(s.trials, func(a, b *trial) int { return cmp.Or(b.failed-a.failed, search.Simpler(a.script, b.script)) })
+}
+
+// finalists are the best scripts of different lengths or, if none has failed again, the simplest.
+func (s *suspect) finalists() (scripts []script.Script) {
+	for _, t := range s.trials {
+		sameLength := func(other script.Script) bool { return len(other.Steps) == len(t.script.Steps) }
+		if t.failed > 0 && len(scripts) < mostFinalists && !slices.ContainsFunc(scripts, sameLength) {
+			scripts = append(scripts, t.script)
+		}
+	}
+	if len(scripts) == 0 {
+		return s.scripts[:min(len(s.scripts), 2)]
+	}
+	return scripts
+}
+
+func (s *suspect) doubt(why string) Doubt {
+	return Doubt{Text: fmt.Sprintf("a script failed %s among many lanes, and %s", s.kind.check, why), Script: s.first, Play: &s.play}
+}
+
+// trial is a script to be played some times, to see if it fails in a suspect's way.
+type trial struct {
+	*suspect
+	script script.Script
+	times  int
+	failed int
+	// shown is a play that failed, for that cause.
+	shown lanes.Play
+	cause cause.Cause
+}
+
+// try plays the trials all at once, in the given way.
+func try(ctx context.Context, play func(context.Context, []script.Script, func(int, lanes.Play)) error, trials []*trial) error {
+	var scripts []script.Script
+	var owners []*trial
+	for _, t := range trials {
+		for range t.times {
+			scripts, owners = append(scripts, t.script), append(owners, t)
+		}
+	}
+	return play(ctx, scripts, func(i int, p lanes.Play) {
+		for _, c := range cause.Of(p.Header, p.Events, p.Report) {
+			if t := owners[i]; kindOf(c) == t.kind {
+				if t.failed++; t.shown.Header.Hang == nil { // one that tells what was stuck is kept
+					t.shown, t.cause = p, c
+				}
+			}
+		}
+	})
+}
