@@ -12,7 +12,7 @@ PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 # An older Go fetches the version that go.mod names.
 export GOTOOLCHAIN := auto
 
-.PHONY: build run compare test lint images servers zoo faults bench dist go
+.PHONY: build run compare test lint images servers zoo zoo-run faults bench dist go
 
 build: go
 	go build -o bin/bench ./cmd/bench
@@ -45,6 +45,9 @@ servers:
 	@$(INSTALL) $(SERVERS) $(LIBRARIES)
 
 zoo: build servers
+	go run ./tools/survey verify $(SURVEY)
+
+zoo-run: build servers
 	go run ./tools/survey scripts $(SCRIPTS)
 	go run ./tools/survey zoo $(SURVEY)
 

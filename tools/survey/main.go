@@ -51,7 +51,7 @@ func command() *cobra.Command {
 	flags.StringVar(&s.out, "out", filepath.Join("runs", "survey-"+time.Now().Format("20060102-150405")), "folder for the runs")
 	countVar(flags, &s.jobs, "jobs", 2, "runs at a time")
 	flags.StringSliceVar(&s.only, "only", nil, "recipes to survey (default all)")
-	root.AddCommand(s.zooCommand(), s.scriptsCommand(), s.faultsCommand(), s.gateCommand(), judgeCommand(), slowedCommand())
+	root.AddCommand(s.verifyCommand(), s.zooCommand(), s.scriptsCommand(), s.faultsCommand(), s.gateCommand(), judgeCommand(), slowedCommand())
 	return root
 }
 
