@@ -51,6 +51,7 @@ func New(header history.Header, options Options) (*Checker, error) {
 		Tracker: track.New(header, track.Rules{Nests: m.Nests, HasModes: m.HasModes}),
 		model:   m, lease: cmp.Or(int64(options.Lease), trial.LeaseNS), skew: int64(options.Skew), source: recording{},
 	}
+	s.shortestLease = trial.Sides.ShortestLease(s.lease)
 	c := &Checker{scope: s, excuses: newExcuses(s), required: slices.Concat(options.Require, trial.Required), tallies: map[string]*tally{}}
 	gates := gating(header, options)
 	for _, check := range checks {

@@ -107,7 +107,7 @@ func needSoundReleases(s *scope) func() []string {
 				cause = ", the first in " + printable(r.Error, 200)
 			}
 			// A lock that does not renew loses a long hold unawares, and says so only now.
-			outlasted := s.lease > 0 && h.End.Time-h.Asked >= s.lease
+			outlasted := s.lease > 0 && h.End.Time-h.Asked >= s.leaseOf(h.Owner)
 			if !s.Faulted() && h.Asked > s.ShakenAt+s.bound() && !outlasted {
 				if calm.all++; failed {
 					s.countUnlessStalled(&calm.wrong, h.Start.Time)

@@ -16,7 +16,8 @@ func (x *excuses) lapsed(c *conflict, frozen, successor *track.Hold) bool {
 	if len(frozen.Freezes) == 0 || frozen.Owner == successor.Owner {
 		return false
 	}
-	if frozen.Token != 0 && successor.Token != 0 && !x.model.Token(nil, successor.Claim).Allows(frozen.Token, successor.Token) {
+	compares := frozen.Token != 0 && successor.Token != 0 && x.sameLibrary(frozen, successor)
+	if compares && !x.model.Token(nil, successor.Claim).Allows(frozen.Token, successor.Token) {
 		return false
 	}
 	lastsUntil := max(frozen.Start.Time, successor.Start.Time)
@@ -67,9 +68,9 @@ func (x *excuses) mayHaveExpired(h *track.Hold, freeze *track.Disturbance, by in
 	if by < freeze.Start {
 		return false
 	}
-	age, frozenFor := by-h.Asked, min(by, freeze.End)-freeze.Start
+	age, frozenFor, lease := by-h.Asked, min(by, freeze.End)-freeze.Start, x.leaseOf(h.Owner)
 	// A lease that is kept alive apart from the lock may be half spent at the grant.
-	if frozenFor >= x.lapse() && age >= x.lease/2 {
+	if frozenFor >= lease/4 && age >= lease/2 {
 		return true
 	}
 	// A shorter freeze can only keep the holder from hearing of an end that was
@@ -77,8 +78,8 @@ func (x *excuses) mayHaveExpired(h *track.Hold, freeze *track.Disturbance, by in
 	if by > freeze.End+frozenFor {
 		return false
 	}
-	firstLeaseIsOver := age >= x.lease*9/10 && freeze.Start-h.Start.Time <= x.lease
-	return firstLeaseIsOver || x.otherwiseFaulted(h.Owner, freeze.Start-x.lease, by, h.Asked)
+	firstLeaseIsOver := age >= lease*9/10 && freeze.Start-h.Start.Time <= lease
+	return firstLeaseIsOver || x.otherwiseFaulted(h.Owner, freeze.Start-lease, by, h.Asked)
 }
 
 // otherwiseFaulted says whether anything but a freeze hit a worker or its servers

@@ -29,13 +29,25 @@ type fence struct {
 	recent []*track.Hold
 }
 
+// watchTokens compares them within each library of a mix.
 func watchTokens(s *scope, t *tally) func(*Report) {
-	c := &tokens{scope: s, tally: t}
-	s.Watch(track.Watcher{Granted: c.granted})
+	libraries, given := map[string]*tokens{}, false
+	s.Watch(track.Watcher{Granted: func(g track.Grant) {
+		if given = given || g.Token != 0; !given {
+			return
+		}
+		name := s.Trial.Side(g.Owner).Name
+		c := libraries[name]
+		if c == nil {
+			c = &tokens{scope: s, tally: t}
+			libraries[name] = c
+		}
+		c.granted(g)
+	}})
 	return func(*Report) {
 		if s.model.Token(nil, model.Claim{}) == model.AnyToken {
 			t.skipped = "the model " + s.model.Name + " needs no tokens"
-		} else if c.latest == nil {
+		} else if !given {
 			t.skipped = "no grant has a token, and no update was lost"
 		}
 	}

@@ -21,7 +21,8 @@ type updates struct {
 }
 
 type register struct {
-	fence   uint64 // lower tokens are refused
+	// Tokens below that of fence are refused. So are those of another library, which cannot be judged.
+	fence   *track.Hold
 	version int
 	// The last write.
 	writer    *track.Hold
@@ -46,7 +47,9 @@ func (u *updates) read(g track.Grant) {
 		return
 	}
 	r := u.registers.At(g.Key.Index)
-	r.fence = max(r.fence, g.Token)
+	if g.Token != 0 && (r.fence == nil || g.Token > r.fence.Token || !u.sameLibrary(g.Hold, r.fence)) {
+		r.fence = g.Hold
+	}
 	if len(u.spare) == 0 {
 		u.spare = append(u.spare, new(update))
 	}
@@ -91,7 +94,7 @@ func (u *updates) thawed(d *track.Disturbance) {
 func (u *updates) write(each *update) {
 	h := each.hold
 	r := u.registers.At(h.Key.Index)
-	if h.Token != 0 && h.Token < r.fence {
+	if h.Token != 0 && (h.Token < r.fence.Token || !u.sameLibrary(h, r.fence)) {
 		return
 	}
 	if each.version != r.version && !each.counted {

@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"time"
 
 	"lockbench/checker/model"
@@ -11,17 +12,27 @@ import (
 type scope struct {
 	*track.Tracker
 	model model.Model
-	// lease is 0 if it is not known.
-	lease, skew int64
-	source      source
-	pending     pending
+	// lease is 0 if it is not known. Where the sides of a mix differ, it is the longest.
+	lease, shortestLease, skew int64
+	source                     source
+	pending                    pending
 }
 
 // bound is how long a wanted key may stay free.
 func (s *scope) bound() int64 { return int64(ProgressBound(time.Duration(s.lease))) + s.skew }
 
 // lapse is the shortest pause that can cost a healthy client its lease.
-func (s *scope) lapse() int64 { return s.lease / 4 }
+func (s *scope) lapse() int64 { return s.shortestLease / 4 }
+
+// leaseOf is a worker's own.
+func (s *scope) leaseOf(worker int) int64 {
+	return min(s.lease, cmp.Or(s.Trial.Side(worker).LeaseNS, s.lease))
+}
+
+// sameLibrary says whether the tokens of two holds can be compared.
+func (s *scope) sameLibrary(a, b *track.Hold) bool {
+	return s.Trial.Side(a.Owner).Name == s.Trial.Side(b.Owner).Name
+}
 
 // slack is how far apart two stamps can be and still be in the wrong order. Clocks
 // that count in different units are out by up to the coarser one.

@@ -64,12 +64,20 @@ func (s *scope) name(worker int) string {
 	return printable(cmp.Or(s.Trial.Client(worker), s.source.WorkerName(worker)), nameWidth)
 }
 
-// who is a worker in a sentence. A script's clients go by their names alone.
+// who is a worker in a sentence, with its side in a mix. A script's clients go by their names alone.
 func (s *scope) who(worker int) string {
-	if s.Trial.Client(worker) != "" {
-		return s.name(worker)
+	name := s.name(worker)
+	if s.Trial.Client(worker) == "" {
+		name = "worker " + name
 	}
-	return "worker " + s.name(worker)
+	switch side := s.Trial.Side(worker); {
+	case side.Name == "":
+		return name
+	case s.shortestLease < s.lease:
+		return fmt.Sprintf("%s (%s, %v)", name, printable(side.Name, nameWidth), length(side.LeaseNS))
+	default:
+		return fmt.Sprintf("%s (%s)", name, printable(side.Name, nameWidth))
+	}
 }
 
 func (s *scope) where(at track.Stamp) string {

@@ -31,6 +31,8 @@ type Trial struct {
 	Repeat int `json:"repeat"`
 	// LeaseNS is the lease in effect, which servers may have lengthened.
 	LeaseNS int64 `json:"lease_ns"`
+	// Sides are the locks of a mix. LeaseNS is then the longest of theirs.
+	Sides Sides `json:"sides,omitempty"`
 	// Contends promises that workers were made to meet, whatever the load.
 	Contends bool `json:"contends,omitempty"`
 	// TrafficNS is how often the clients' traffic is recorded, or 0 if it is not.

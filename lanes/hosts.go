@@ -26,9 +26,10 @@ type hosts struct {
 
 	mu     sync.Mutex
 	shared map[int][]*host // by command
-	spare  []*driver.Process
-	slots  int
-	turn   int
+	// A crew goes by its first process.
+	crews map[*driver.Process]crew
+	spare []*driver.Process
+	slots int
 }
 
 type host struct {
@@ -37,7 +38,10 @@ type host struct {
 }
 
 func newHosts(layout rig.Layout, dir string, onDelay func(time.Duration)) *hosts {
-	return &hosts{Drivers: layout.Drivers(dir, onDelay), factory: layout.Subject.Factory, shared: map[int][]*host{}}
+	return &hosts{
+		Drivers: layout.Drivers(dir, onDelay), factory: layout.Subject.Factory,
+		shared: map[int][]*host{}, crews: map[*driver.Process]crew{},
+	}
 }
 
 // warm starts the first processes, which shows whether they work.
@@ -48,31 +52,27 @@ func (h *hosts) warm(ctx context.Context, spare bool) error {
 	if err := h.Prepare(ctx); err != nil {
 		return err
 	}
-	for range h.Commands() {
-		if h.factory == nil {
-			host, err := h.lodge(ctx)
-			if err != nil {
-				return err
-			}
-			h.vacate(host)
+	for command := 0; h.factory == nil && command < h.Commands(); command++ {
+		host, err := h.lodge(ctx, command)
+		if err != nil {
+			return err
 		}
-		if spare {
-			process, err := h.start(ctx)
-			if err != nil {
-				return err
-			}
-			h.giveBack(process)
-		}
+		h.vacate(host)
 	}
-	return nil
+	if !spare {
+		return nil
+	}
+	process, err := h.start(ctx)
+	if err == nil {
+		h.giveBack(process)
+	}
+	return err
 }
 
-// lodge makes room for a client, with each command in turn.
-func (h *hosts) lodge(ctx context.Context) (*host, error) {
+// lodge makes room for a client of one command.
+func (h *hosts) lodge(ctx context.Context, command int) (*host, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	command := h.turn % h.Commands()
-	h.turn++
 	for _, host := range h.shared[command] {
 		if host.clients < clientsPerProcess {
 			host.clients++
@@ -94,7 +94,7 @@ func (h *hosts) vacate(host *host) {
 	host.clients--
 }
 
-// borrow returns a process that only the caller uses.
+// borrow returns the first process of a crew that only the caller uses.
 func (h *hosts) borrow(ctx context.Context) (*driver.Process, error) {
 	h.mu.Lock()
 	if len(h.spare) > 0 {
@@ -109,17 +109,43 @@ func (h *hosts) borrow(ctx context.Context) (*driver.Process, error) {
 
 func (h *hosts) start(ctx context.Context) (*driver.Process, error) {
 	h.mu.Lock()
-	slot := h.slots % (mostApart * h.Commands()) // the logs of killed ones are used again
+	slot := h.slots % mostApart * h.Commands() // the logs of killed ones are used again
 	h.slots++
 	h.mu.Unlock()
-	return h.Start(ctx, slot)
+	started := make(crew, h.Commands())
+	for command := range started {
+		var err error
+		if started[command], err = h.Start(ctx, slot+command); err != nil {
+			return nil, err
+		}
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.crews[started[0]] = started
+	return started[0], nil
 }
 
-func (h *hosts) giveBack(process *driver.Process) {
-	if !process.Stopped() {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		h.spare = append(h.spare, process)
+func (h *hosts) crewOf(first *driver.Process) crew {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.crews[first]
+}
+
+// anyCrew is like all that waves will hit, or nil if there is to be none.
+func (h *hosts) anyCrew() crew {
+	if len(h.spare) == 0 {
+		return nil
+	}
+	return h.crewOf(h.spare[0])
+}
+
+func (h *hosts) giveBack(first *driver.Process) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if first.Stopped() {
+		delete(h.crews, first)
+	} else {
+		h.spare = append(h.spare, first)
 	}
 }
 
@@ -129,7 +155,7 @@ const tagLength = 8
 // homes says where one lane's workers live.
 type homes struct {
 	*hosts
-	apart map[int]*driver.Process
+	apart map[int]crew
 	// tag keeps lanes apart even on a lock that ignores the prefix.
 	tag string
 }
@@ -138,10 +164,10 @@ func (h *homes) Process(worker int) nemesis.Process { return h.apart[worker] }
 
 func (h *homes) Open(ctx context.Context, worker int, config lock.Config) (lock.Locker, error) {
 	open, closed := h.factory, func() {}
-	if process := h.apart[worker]; process != nil && !process.Stopped() {
-		open = process.Open
+	if crew := h.apart[worker]; crew != nil && !crew[0].Stopped() {
+		open = crew[worker%len(crew)].Open
 	} else if open == nil {
-		host, err := h.lodge(ctx)
+		host, err := h.lodge(ctx, worker%h.Commands())
 		if err != nil {
 			return nil, err
 		}

@@ -62,11 +62,14 @@ func roles(s script.Script) (names []string, cast map[script.Actor]int, crowd []
 // run tells the whole play. One that was interrupted has no verdict.
 func (l *lane) run(ctx context.Context) (play *Play, err error) {
 	names, cast, crowd := roles(l.script)
+	for extra := 2; len(names) < l.setting.Sides; extra++ {
+		names = append(names, fmt.Sprint("bystander ", extra))
+	}
 	header := history.Header{Format: history.Format, Version: history.Version, Trial: l.site.Trial(len(names))}
 	header.Trial.Script, header.Trial.Clients = l.script.Lines(), names
 
 	log := newLog()
-	clients, err := l.open(ctx, log, len(names), cast)
+	clients, err := l.open(ctx, log, len(names), cast, crowd)
 	defer func() { err = errors.Join(err, clients.Dismiss()) }()
 	if err != nil {
 		return nil, errors.Join(err, l.wave.Leave(ctx))
@@ -96,17 +99,17 @@ func (l *lane) run(ctx context.Context) (play *Play, err error) {
 }
 
 // open returns clients to close, also with an error.
-func (l *lane) open(ctx context.Context, log *log, workers int, cast map[script.Actor]int) (*rig.Clients, error) {
+func (l *lane) open(ctx context.Context, log *log, workers int, cast map[script.Actor]int, crowd []int) (*rig.Clients, error) {
 	lease := l.setting.Lease
 	load := workload.Load{Workers: workers, Keys: 1, Hold: workload.Span{Min: lease / 400}, Backoff: lease / 100}
-	homes := &homes{hosts: l.hosts, tag: l.prefix[len(l.prefix)-tagLength:], apart: map[int]*driver.Process{}}
+	homes := &homes{hosts: l.hosts, tag: l.prefix[len(l.prefix)-tagLength:], apart: map[int]crew{}}
 	for i, client := range nemesis.Detached(l.script) {
-		homes.apart[cast[client]] = l.apart[i]
+		homes.apart[cast[client]] = l.hosts.crewOf(l.apart[i])
 	}
 	clients := l.site.NewClients(l.prefix, load, homes, log)
 	clients.OnLink = func(worker int, on *link.Link) {
 		// No step aims at the crowd's messages, and they would leave the others' no room.
-		if _, _, crowd := roles(l.script); !slices.Contains(crowd, worker) {
+		if !slices.Contains(crowd, worker) {
 			log.tap(worker, on, l.site.Subject.Service, l.site.Topology.Nodes)
 		}
 	}

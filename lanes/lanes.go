@@ -101,7 +101,7 @@ func Open(ctx context.Context, layout rig.Layout, dir string, options Options) (
 	if err := cmp.Or(siteErr, hostsErr); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
-	l.setting = l.site.Setting(2, l.hosts.spare...)
+	l.setting = l.site.Setting(2, l.hosts.anyCrew()...)
 	if err := l.check(options.Scripts); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}

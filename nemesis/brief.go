@@ -24,15 +24,16 @@ func (p *player) keepHoldsBrief(ctx context.Context) (stop func()) {
 	var watching sync.WaitGroup
 	watching.Go(func() {
 		type hold struct{ worker, grant int }
+		longest := time.Duration(briefHold * float64(p.ShortestLease))
 		since := map[hold]time.Time{}
-		for ; ctx.Err() == nil; sleep(ctx, p.Lease/20) {
+		for ; ctx.Err() == nil; sleep(ctx, p.ShortestLease/20) {
 			for worker := range p.Clients.Count() {
 				phase, grants := p.Clients.State(worker)
 				switch began, known := since[hold{worker, grants}]; {
 				case phase != history.Holding:
 				case !known:
 					since[hold{worker, grants}] = time.Now()
-				case time.Since(began) >= p.leases(briefHold) && !p.hampered(worker):
+				case time.Since(began) >= longest && !p.hampered(worker):
 					p.Clients.Keep(worker, false)
 				}
 			}

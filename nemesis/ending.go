@@ -37,7 +37,10 @@ func (p *player) end(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	if !p.RecordsSteps { // a run has its own contest
+		return nil
+	}
+	return p.meetSides(ctx, p.keysUsed[0])
 }
 
 // linger keeps the holders holding for a while, which is when a stale grant or a

@@ -9,9 +9,9 @@ import (
 	"lockbench/script"
 )
 
-// DetachedWorkers is how many of a run's first workers need a process of their own
-// if processes are to be hit: enough for a holder and a waiter.
-const DetachedWorkers = 2
+// Detached is how many of a run's first clients need a process of their own if
+// processes are to be hit: enough for a holder and a waiter, and one of each side.
+func (s Setting) Detached() int { return max(2, s.Sides) }
 
 const (
 	// longestWalk ends the walk of a client that polls and so never runs out of messages.
@@ -143,7 +143,7 @@ func (r *run) cast(ctx context.Context, s script.Script) error {
 		if _, done := r.stage.Cast[client]; done {
 			continue
 		}
-		fits := func(worker int) bool { return worker < DetachedWorkers || !slices.Contains(detached, client) }
+		fits := func(worker int) bool { return worker < r.setting.Detached() || !slices.Contains(detached, client) }
 		i := slices.IndexFunc(free, func(worker int) bool { return fits(worker) && (client != "a" || suitsA(worker)) })
 		if i < 0 {
 			i = slices.IndexFunc(free, fits)

@@ -22,8 +22,10 @@ type Setting struct {
 	// NoClocks why their clocks cannot be stepped. Each is nil if they can.
 	NoSignals, NoClocks error
 	Workers             int
-	// Lease is the one in effect.
-	Lease time.Duration
+	// Sides is how many locks are mixed, or 0. Clients are dealt out to them in turn.
+	Sides int
+	// Lease is the one in effect. Where the sides differ, it is the longest.
+	Lease, ShortestLease time.Duration
 	// BriefHolds says that long-hold is left out of the faults.
 	BriefHolds bool
 }

@@ -68,6 +68,7 @@ func conclude(report checker.Report, m *meter) Trial {
 	t := Trial{
 		Recipe: ran.Recipe, Variant: ran.Variant, Workers: ran.Workers, Seed: ran.Seed, Repeat: ran.Repeat,
 		Report: report, Nemesis: ran.Faults, Untried: ran.Untried, LeaseNS: ran.LeaseNS, Load: ran.Load, Setup: ran.Setup,
+		Sides: ran.Sides,
 	}
 	if m.Trial == nil {
 		t.Workers = len(slices.Collect(m.Workers()))

@@ -51,6 +51,9 @@ func (t *Trial) Conditions() []Condition {
 		{"durability", t.Setup.Durability, false},
 		{"server version", t.Setup.ServerVersion, false},
 	}
+	for i, side := range t.Sides {
+		conditions = append(conditions, Condition{fmt.Sprint("lease of side ", i+1), ifSet(time.Duration(side.LeaseNS)), false})
+	}
 	for _, name := range slices.Sorted(maps.Keys(t.Setup.Settings)) {
 		conditions = append(conditions, Condition{"server setting " + name, t.Setup.Settings[name], false})
 	}

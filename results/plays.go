@@ -60,7 +60,7 @@ func (p *Plays) Add(script int, header history.Header, events []history.Event, r
 	t, played, ran := &p.trial, &p.trial.Played[script], header.Trial
 	t.Scripts, played.Unplayed, p.scripts[script].steps = t.Scripts+1, played.Unplayed-1, len(ran.Script)
 	t.Workers, t.Model = max(t.Workers, ran.Workers), report.Model
-	t.LeaseNS, t.Load, t.Setup = ran.LeaseNS, ran.Load, ran.Setup
+	t.LeaseNS, t.Sides, t.Load, t.Setup = ran.LeaseNS, ran.Sides, ran.Load, ran.Setup
 	switch report.Verdict {
 	case checker.Pass:
 		played.Passed++

@@ -60,6 +60,7 @@ type Trial struct {
 	Untried []string `json:"untried,omitempty"`
 
 	LeaseNS int64         `json:"lease_ns,omitempty"`
+	Sides   history.Sides `json:"sides,omitempty"`
 	Load    history.Load  `json:"load,omitzero"`
 	Setup   history.Setup `json:"setup,omitzero"`
 	CPU     *history.CPU  `json:"cpu,omitempty"`

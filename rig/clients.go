@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -57,7 +58,7 @@ func (c *Clients) Stage() nemesis.Stage {
 
 func (c *Clients) open(ctx context.Context, worker int) (lock.Locker, error) {
 	config := c.site.Config
-	config.Prefix = c.prefix
+	config.Prefix, config.Lease = c.prefix, cmp.Or(time.Duration(c.site.sides.Of(worker).LeaseNS), config.Lease)
 	if c.site.Linked {
 		client, err := c.connect(worker)
 		if err != nil {

@@ -27,7 +27,7 @@ func (s *Site) Trial(workers int) *history.Trial {
 	}
 	return &history.Trial{
 		Recipe: s.Subject.Name, Variant: s.Subject.Variant, Workers: workers,
-		LeaseNS: int64(s.Config.Lease), Contends: true, TrafficNS: int64(s.TrafficEvery()),
+		LeaseNS: int64(s.Config.Lease), Sides: s.sides, Contends: true, TrafficNS: int64(s.TrafficEvery()),
 		Gates: gates, Required: s.Scenario.Require, Setup: setup,
 	}
 }

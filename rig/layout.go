@@ -31,6 +31,8 @@ type Subject struct {
 	// in the folder. Beside a Factory they serve only the workers whose
 	// process is to be hit.
 	Drivers func(ctx context.Context, scratch string) ([]driver.Command, error)
+	// Sides names the lock that each of those commands serves, if they are a Mix.
+	Sides []string
 }
 
 // Layout is a lock and what its servers will be like, before any has started.
@@ -128,6 +130,6 @@ func (l Layout) Setting(workers int) nemesis.Setting {
 	faults, _ := nemesis.Parse(l.Scenario.Nemesis) // Normalize has checked them
 	return nemesis.Setting{
 		Service: l.Subject.Service, Topology: l.Topology, OwnServers: l.OwnServers(), Workers: workers, Lease: l.Scenario.Lease,
-		BriefHolds: faults.LeavesOutLongHolds(),
+		BriefHolds: faults.LeavesOutLongHolds(), Sides: len(l.Subject.Sides), ShortestLease: l.Scenario.Lease,
 	}
 }

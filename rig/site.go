@@ -15,6 +15,7 @@ import (
 
 	"lockbench/cluster"
 	"lockbench/driver"
+	"lockbench/history"
 	"lockbench/lock"
 	"lockbench/nemesis"
 )
@@ -29,6 +30,7 @@ type Site struct {
 	Linked bool
 
 	version  string
+	sides    history.Sides
 	unclosed unclosed
 	// borrowed has the prefixes that may have been written to on the user's servers.
 	borrowed []string
@@ -65,14 +67,17 @@ func (l Layout) Open(ctx context.Context, dir string, needs nemesis.Needs) (*Sit
 		s.Cluster = started
 	}
 	s.Config.Endpoints = s.Cluster.Endpoints()
-	return s, s.ask(ctx)
+	if err := s.ask(ctx); err != nil {
+		return s, err
+	}
+	return s, s.askSides(ctx)
 }
 
 // Setting is what scripts have to work with, given processes like those that they
 // would hit.
 func (s *Site) Setting(workers int, processes ...*driver.Process) nemesis.Setting {
 	setting := s.Layout.Setting(workers)
-	setting.Lease = s.Config.Lease
+	setting.Lease, setting.ShortestLease = s.Config.Lease, s.ShortestLease()
 	for _, process := range processes {
 		if !process.Local() {
 			setting.NoSignals = errors.New("the driver runs behind another program, such as ssh or docker exec, " +
@@ -152,13 +157,17 @@ func (s *Site) ask(ctx context.Context) (err error) {
 
 // GrantedLease asks the servers, whose error may say why they admit no client.
 func (s *Site) GrantedLease(ctx context.Context) (time.Duration, error) {
+	return s.grantedFor(ctx, s.Config.Lease)
+}
+
+func (s *Site) grantedFor(ctx context.Context, lease time.Duration) (time.Duration, error) {
 	adjuster, ok := s.Subject.Service.(cluster.LeaseAdjuster)
 	if !ok {
-		return s.Config.Lease, nil
+		return lease, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	return adjuster.EffectiveLease(ctx, s.Cluster.Endpoint(0), s.Config.Lease)
+	return adjuster.EffectiveLease(ctx, s.Cluster.Endpoint(0), lease)
 }
 
 // Close stops our servers, or removes what was stored on the user's.

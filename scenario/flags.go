@@ -18,6 +18,7 @@ func (s *Scenario) Flags() *pflag.FlagSet {
 	f.StringArrayVar(&s.Drivers, "driver", s.Drivers, "`command` that serves your own lock; give several to spread the workers")
 	f.StringArrayVar(&s.Variants, "variant", s.Variants, "`NAME=COMMAND` for each build of a driver to interleave, for bench compare")
 	f.StringVar(&s.Backend, "backend", s.Backend, "`servers` that a driver needs: zookeeper, redis, postgres, mysql or etcd")
+	f.BoolVar(&s.Mix, "mix", s.Mix, "have all these locks contend for the same keys, as in a rolling upgrade")
 
 	f.IntSliceVar(&s.Workers, "workers", s.Workers, "`numbers` of clients; each is a trial of each lock")
 	f.IntVar(&s.Keys, "keys", s.Keys, "number of locks that they contend for")
@@ -27,6 +28,7 @@ func (s *Scenario) Flags() *pflag.FlagSet {
 	f.Float64Var(&s.Rate, "rate", s.Rate, "requests a second in an open loop, timed from when each was due")
 	f.DurationVar(&s.Timeout, "timeout", s.Timeout, "time after which a worker gives up a request")
 	f.DurationVar(&s.Lease, "lease", s.Lease, "session timeout or time to live")
+	f.DurationSliceVar(&s.Leases, "leases", s.Leases, "`times` in the place of --lease, one for each lock of --mix")
 	f.DurationVar(&s.Duration, "duration", s.Duration, "measured time of a trial (default 10s, or what its faults need)")
 	f.DurationVar(&s.Warmup, "warmup", s.Warmup, "time before that, checked but not measured")
 	f.Lookup("warmup").DefValue = "500ms, or what the servers need"

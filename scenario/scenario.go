@@ -45,6 +45,7 @@ type Scenario struct {
 	Drivers  []string
 	Variants []string
 	Backend  string
+	Mix      bool
 
 	Workers     []int
 	Keys        int
@@ -53,6 +54,8 @@ type Scenario struct {
 	Rate        float64
 	Timeout     time.Duration
 	Lease       time.Duration
+	// Leases has one for each lock of a mix, and makes Lease the longest of them.
+	Leases []time.Duration
 	// Duration is 0 for DefaultDuration, or as long as the faults need.
 	Duration time.Duration
 	Warmup   time.Duration
@@ -116,6 +119,9 @@ func (s *Scenario) Normalize() error {
 			(*names)[i] = fold(name)
 		}
 	}
+	if len(s.Leases) > 0 {
+		s.Lease = slices.Max(s.Leases)
+	}
 	_, faultsErr := nemesis.Parse(s.Nemesis)
 	_, gatesErr := checker.Gates(s.Require, s.Allow)
 	_, serversErr := s.Servers()
@@ -146,11 +152,15 @@ func (s *Scenario) Normalize() error {
 		unless(len(s.Connect) == 0 || s.Runtime+s.Image == "" && s.Nodes == 0, "--connect uses your own servers, so --runtime, --image and --nodes do not apply"),
 		unless(len(s.Connect) > 0 || s.TLS == TLS{}, "the --tls flags apply only to the servers of --connect"),
 		unless(len(s.Workers) > 0, "--workers needs at least one number"),
+		unless(s.Mix || len(s.Leases) == 0, "--leases needs --mix; for one lease, use --lease"),
 		distinct("workers", s.Workers),
 		distinct("recipe", s.Recipes),
 	}
 	for _, workers := range s.Workers {
 		problems = append(problems, Within("workers", workers, 1, MaxWorkers))
+	}
+	for _, lease := range s.Leases {
+		problems = append(problems, Within("leases", lease, MinLease, time.Hour))
 	}
 	return errors.Join(problems...)
 }

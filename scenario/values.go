@@ -39,13 +39,14 @@ func (l looseList) Set(text string) error {
 
 // wanted says what each type of flag takes.
 var wanted = map[string]string{
-	"bool":        "true or false",
-	"int":         "one whole number",
-	"int64":       "one whole number of up to 18 digits",
-	"intSlice":    "whole numbers with commas between them",
-	"float64":     "one number, such as 250 or 0.5",
-	"duration":    "one time with its unit, such as 500ms or 2s",
-	"stringSlice": "names with commas between them, and no quotes",
+	"bool":          "true or false",
+	"int":           "one whole number",
+	"int64":         "one whole number of up to 18 digits",
+	"intSlice":      "whole numbers with commas between them",
+	"float64":       "one number, such as 250 or 0.5",
+	"duration":      "one time with its unit, such as 500ms or 2s",
+	"durationSlice": "times with their units and commas between them, such as 1s,4s",
+	"stringSlice":   "names with commas between them, and no quotes",
 }
 
 // Refusal says why a flag, or the key of that name, does not take a value. The

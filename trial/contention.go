@@ -69,7 +69,7 @@ func (r *recording) contest(workers int) workload.Contest {
 // play has the holder keep the key for that long after the others could have been
 // granted it, but never so long that a lock which does not renew would lose it.
 func (r *recording) play(ctx context.Context, contest workload.Contest, holder int, length time.Duration) error {
-	longest := r.site.Config.Lease / 4
+	longest := r.site.ShortestLease() / 4
 	return contest.Play(ctx, holder, longest/2, func() {
 		ctx, cancel := context.WithTimeout(ctx, longest)
 		defer cancel()

@@ -40,7 +40,7 @@ func (t trial) newHosts(ctx context.Context) *hosts {
 		}
 	})
 	if t.draft.Needs().Processes {
-		h.detached = nemesis.DetachedWorkers
+		h.detached = t.layout.Setting(t.workers).Detached()
 	}
 	if h.detached > 0 || h.factory == nil {
 		h.starting.Go(func() error { return h.startAll(ctx) })
@@ -93,7 +93,8 @@ func (h *hosts) process(worker int) *driver.Process {
 	if worker < h.detached {
 		return h.processes[worker]
 	}
-	return h.processes[h.detached+worker%h.Commands()]
+	// Detached or not, workers are dealt out to the commands in turn, as the slots are.
+	return h.processes[h.detached+(worker-h.detached)%h.Commands()]
 }
 
 func (h *hosts) close() error {

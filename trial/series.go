@@ -58,6 +58,9 @@ func Prepare(ctx context.Context, s scenario.Scenario, subjects []rig.Subject) (
 		var round []trial
 		for _, workers := range s.Workers {
 			for i := range layouts {
+				if sides := len(layouts[i].Subject.Sides); workers < sides {
+					return nil, fmt.Errorf("--mix of %d locks needs as many clients at least, and --workers is %d", sides, workers)
+				}
 				round = append(round, trial{Series: series, layout: &layouts[i], workers: workers, repeat: repeat, seed: s.Seed + int64(repeat-1)})
 			}
 		}

@@ -44,7 +44,8 @@ func addPlayFlags(flags, ofRun *pflag.FlagSet, lanes *int) {
 	flags.IntVar(lanes, "lanes", 0,
 		fmt.Sprintf("the most plays at once, up to %d (default what the machine bears)", replay.MaxLanes))
 	for _, name := range []string{
-		"recipe", "driver", "backend", "lease", "nemesis", "latency", "server-latency", "seed", "fail-fast",
+		"recipe", "driver", "backend", "mix",
+		"lease", "leases", "nemesis", "latency", "server-latency", "seed", "fail-fast",
 		"require", "allow", "runtime", "nodes", "image", "connect", "tls", "tls-ca", "tls-cert", "tls-key",
 		"out", "json", "quiet",
 	} {

@@ -63,6 +63,9 @@ func chosen(ctx context.Context, s *scenario.Scenario) ([]rig.Subject, error) {
 	if len(s.Recipes)+len(s.Drivers)+len(s.Variants) == 0 {
 		s.Recipes = []string{"zk"}
 	}
+	if s.Mix {
+		return mixed(ctx, *s)
+	}
 	return subjects(ctx, *s)
 }
 

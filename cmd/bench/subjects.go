@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 
 	"lockbench/catalog"
 	"lockbench/cluster"
@@ -49,6 +51,27 @@ func subjects(ctx context.Context, s scenario.Scenario) ([]rig.Subject, error) {
 		subjects = append(subjects, rig.Subject{Name: "driver", Variant: variant.Name, Service: service, Drivers: shell(variant.Command)})
 	}
 	return subjects, err
+}
+
+// mixed makes one subject of all that a scenario names. Each driver is a lock of its own.
+func mixed(ctx context.Context, s scenario.Scenario) ([]rig.Subject, error) {
+	named, err := subjects(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	sides := slices.Clone(named[:len(s.Recipes)])
+	for _, subject := range named[len(s.Recipes):] {
+		if subject.Variant != "" {
+			subject.Name = subject.Variant
+			sides = append(sides, subject)
+			continue
+		}
+		for i, line := range s.Drivers {
+			sides = append(sides, rig.Subject{Name: fmt.Sprint("driver", i+1), Service: subject.Service, Drivers: shell(line)})
+		}
+	}
+	subject, err := rig.Mix(sides, len(s.Leases))
+	return []rig.Subject{subject}, err
 }
 
 func builtIn(ctx context.Context, name string) (rig.Subject, error) {

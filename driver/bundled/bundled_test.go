@@ -12,6 +12,7 @@ import (
 	"lockbench/internal/recipetest"
 	"lockbench/internal/testbed"
 	"lockbench/lock"
+	zklock "lockbench/lock/zookeeper"
 )
 
 var must = recipetest.Must
@@ -43,6 +44,15 @@ func contract(r recipetest.Rig) {
 	r.ForgetsCancelledWaiter()
 }
 
+// meetsTheReference wants each key at the path that zk has for it, which queues behind any library's node.
+func meetsTheReference(t *testing.T, c *cluster.Cluster, r recipetest.Rig) {
+	reference := recipetest.Rig{T: t, Cluster: c, Factory: zklock.New, Config: r.Config}
+	for _, key := range []string{"a*b~ c+é/%", "zookeeper"} {
+		r.Take(r.Open(), key)
+		reference.Refused(reference.Open(), key, 200*time.Millisecond)
+	}
+}
+
 func TestZooKeeperLibraries(t *testing.T) {
 	t.Parallel()
 	c := testbed.Start(t, zookeeper.Service{}, testbed.Local, cluster.Options{})
@@ -52,6 +62,7 @@ func TestZooKeeperLibraries(t *testing.T) {
 			factory := start(t, prepare(t, d))
 			r := recipetest.New(t, c, factory, recipetest.LongLease)
 			contract(r)
+			meetsTheReference(t, c, r)
 			t.Run("cut holder", func(t *testing.T) { recipetest.New(t, c, factory, 4*time.Second).WarnsCutHolder() })
 
 			// Under the chroot, the key that is held here is another.

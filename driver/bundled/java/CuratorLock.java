@@ -2,6 +2,7 @@ import java.io.IOException;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
@@ -14,6 +15,7 @@ import org.apache.zookeeper.client.ZKClientConfig;
 final class CuratorLock {
   private static final int CONNECT_SECONDS = 15;
   private static final int CLOSE_MILLIS = 100;
+  private static final Set<String> RESERVED = Set.of("", ".", "..", "zookeeper");
 
   private final CuratorFramework client;
   private final String prefix;
@@ -89,8 +91,14 @@ final class CuratorLock {
   }
 
   void acquire(String key) throws Exception {
-    mutex = new InterProcessMutex(client, "/" + prefix + "/key-" + URLEncoder.encode(key, StandardCharsets.UTF_8));
+    mutex = new InterProcessMutex(client, path(key));
     mutex.acquire();
+  }
+
+  /** The same as that of every other ZooKeeper recipe, so that they meet under --mix. */
+  private String path(String key) {
+    String name = URLEncoder.encode(key, StandardCharsets.UTF_8).replace("*", "%2A").replace("%7E", "~");
+    return "/" + prefix + "/" + (RESERVED.contains(key) ? key + "%" : name);
   }
 
   /** Starts to watch the new hold, or gives it up if it is in doubt already. */

@@ -6,7 +6,7 @@ import ssl
 import threading
 from contextlib import suppress
 from typing import Optional
-from urllib.parse import quote
+from urllib.parse import quote_plus
 
 from kazoo.client import KazooClient, KazooState  # type: ignore[import]
 from kazoo.exceptions import KazooException  # type: ignore[import]
@@ -42,6 +42,11 @@ class VerifyingHandler(SequentialThreadingHandler):  # type: ignore[misc]
         raise OSError(f"no endpoint has the address {address[0]} any more")
 
 
+def path(prefix: str, key: str) -> str:
+    """The same as that of every other ZooKeeper recipe, so that they meet under --mix."""
+    return f"/{prefix}/" + (key + "%" if key in ("", ".", "..", "zookeeper") else quote_plus(key))
+
+
 class KazooLock:
     def __init__(self, config: Config) -> None:
         lease = config["lease_ms"] / 1000
@@ -75,7 +80,7 @@ class KazooLock:
                 self._holder = None
 
     def acquire(self, key: str, call: Call) -> None:
-        self._lock = self._zk.Lock(f"/{self._prefix}/key-{quote(key, safe='')}")
+        self._lock = self._zk.Lock(path(self._prefix, key))
         call.on_cancel(self._lock.cancel)
         if not self._lock.acquire():
             raise NotAcquired("kazoo gave up")

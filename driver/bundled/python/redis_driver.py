@@ -53,7 +53,7 @@ class RedisLock:
         self._redis.ping()
 
     def acquire(self, key: str, call: Call) -> None:
-        self._lock = self._redis.lock(f"{self._prefix}:{key}", timeout=self._lease)
+        self._lock = self._redis.lock(f"{self._prefix}:lock:{key}", timeout=self._lease)
         # This is the loop of a blocking acquire, which cannot be cancelled.
         while not self._lock.acquire(blocking=False):
             if call.cancelled.wait(self._lock.sleep):
