@@ -74,6 +74,8 @@ type Stage struct {
 
 	// faultsBefore counts those in the history so far.
 	faultsBefore int
+	// lastly, if set, comes between the last step and the ending.
+	lastly func(context.Context, *player) error
 }
 
 // player plays one script, on one goroutine.
@@ -130,6 +132,11 @@ func (p *player) play(ctx context.Context, s script.Script) (err error) {
 		spec, _ := specOf(next)
 		if err := verbOf(next).play(p, ctx, step{next, i + 1, p.workerOf(next.Who), spec}); err != nil {
 			return fmt.Errorf("%s: %w", next, err)
+		}
+	}
+	if p.lastly != nil {
+		if err := p.lastly(ctx, p); err != nil {
+			return err
 		}
 	}
 	p.recordStep(len(s.Steps)+1, history.Invoke, "")

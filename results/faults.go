@@ -3,6 +3,7 @@ package results
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"lockbench/history"
 	"lockbench/history/track"
@@ -25,7 +26,13 @@ type Fault struct {
 	OutageNS *int64 `json:"outage_ns,omitempty"`
 	// Error says why it was not confirmed.
 	Error string `json:"error,omitempty"`
+
+	// gaps has each time with no grant in that stretch, from noticeableGap up. It is not stored.
+	gaps []int64
 }
+
+// noticeableGap is far longer than a handoff.
+const noticeableGap = int64(250 * time.Millisecond)
 
 // Label is the fault's kind and target, such as "pause zk2".
 func (f *Fault) Label() string {
@@ -52,6 +59,13 @@ type loggedFault struct {
 	gap int64
 }
 
+func (f *loggedFault) noGrant(from, until int64) {
+	gap := until - max(from, f.StartNS)
+	if f.gap = max(f.gap, gap); gap >= noticeableGap {
+		f.gaps = append(f.gaps, gap)
+	}
+}
+
 func (l *faultLog) begin(d *track.Disturbance) {
 	f := &Fault{FaultDetail: d.Fault, StartNS: d.Start}
 	l.list, l.inForce = append(l.list, f), append(l.inForce, &loggedFault{Fault: f, cause: d})
@@ -72,10 +86,11 @@ func (l *faultLog) end(d *track.Disturbance, held bool) {
 
 func (l *faultLog) granted(now int64) {
 	for _, f := range l.inForce {
-		f.gap = max(f.gap, now-max(l.grantedAt, f.StartNS))
+		f.noGrant(l.grantedAt, now)
 	}
 	for _, f := range l.recovering {
-		f.RecoveryNS, f.OutageNS = new(now-f.EndNS), new(max(f.gap, now-max(l.grantedAt, f.StartNS)))
+		f.noGrant(l.grantedAt, now)
+		f.RecoveryNS, f.OutageNS = new(now-f.EndNS), &f.gap
 	}
 	l.recovering, l.grantedAt = l.recovering[:0], now
 }

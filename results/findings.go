@@ -36,6 +36,9 @@ func (t *Trial) Findings() []Finding {
 			doubts = append(doubts, Finding{checker.Inconclusive, name + " is inconclusive: " + words.Sentence(check.Reason), check.Witnesses})
 		}
 	}
+	for _, missed := range t.Missed {
+		violations = append(violations, Finding{Verdict: checker.Fail, Text: words.Sentence(missed)})
+	}
 	for _, doubt := range t.Doubts {
 		doubts = append(doubts, Finding{Verdict: checker.Inconclusive, Text: words.Sentence(doubt)})
 	}
@@ -59,6 +62,8 @@ func (s *Summary) Sentence() string {
 	s.settle()
 	var reason string
 	switch {
+	case s.IsAnswer():
+		reason = s.answerSentence()
 	case s.Verdict == checker.Pass:
 		return strings.TrimSpace(s.passSentence() + " " + s.Shortfall())
 	case s.Verdict == checker.Fail:

@@ -35,7 +35,7 @@ func (s *Summary) Public() *Summary {
 
 func publicCommand(command string, arguments *words.Arguments) string {
 	elsewhere := " # scenario.yaml has the whole commands"
-	if strings.HasPrefix(command, "bench replay ") || strings.HasPrefix(command, "bench verify ") {
+	if strings.HasPrefix(command, "bench ") && !strings.HasPrefix(command, "bench run ") {
 		elsewhere = " # " + SummaryFile + " has the whole commands"
 	}
 	if test, rest, found := strings.Cut(command, " -args "); found && isGoTest(command) {

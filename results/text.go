@@ -22,6 +22,8 @@ func WriteText(w io.Writer, s *Summary, style Style) error {
 	s.settle()
 	page := &words.Page{Color: style.Color, Width: style.Width}
 	switch {
+	case s.IsAnswer():
+		writeAnswers(page, s)
 	case s.IsSearch():
 		writeSearch(page, s)
 	case s.IsReplay():

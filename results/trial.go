@@ -32,6 +32,11 @@ type Trial struct {
 	LeastMarginNS *int64  `json:"least_margin_ns,omitempty"`
 	Search        *Search `json:"search,omitempty"`
 
+	// Outage is set on a trial of bench outage.
+	Outage *Outage `json:"outage,omitempty"`
+	// Missed says which thresholds the lock did not meet. They fail it, though no check does.
+	Missed []string `json:"missed,omitempty"`
+
 	// Figures cover the whole measured window. Calm and UnderFaults split it,
 	// and are nil if nothing disturbed it.
 	Figures
@@ -142,6 +147,9 @@ func (t *Trial) Lock() string {
 func (t *Trial) Name() string {
 	if t.Scripted() {
 		return t.Lock()
+	}
+	if t.Outage != nil {
+		return t.Lock() + " with " + t.Outage.Title()
 	}
 	return t.Lock() + " with " + words.Plural(t.Workers, "worker")
 }

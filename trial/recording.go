@@ -154,8 +154,10 @@ func (r *recording) measure(ctx context.Context) error {
 	sampling, stopSampling := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	background.Go(func() { sampler.run(sampling) })
-	err := r.plan.Run(ctx, r.clients.Stage(), sampler, deadline)
-	if err == nil {
+	var err error
+	if r.outage != nil {
+		err = r.outage.run(ctx, r, sampler)
+	} else if err = r.plan.Run(ctx, r.clients.Stage(), sampler, deadline); err == nil {
 		clock.Sleep(ctx, time.Until(deadline))
 	}
 	stopSampling()
@@ -196,7 +198,7 @@ func (r *recording) watch(ctx, interrupt context.Context) error {
 			if !r.began.IsZero() {
 				progress.Elapsed = time.Since(r.began)
 			}
-			overdue = progress.Elapsed > r.Scenario.Duration+lastChance
+			overdue = r.outage == nil && progress.Elapsed > r.Scenario.Duration+lastChance
 			if !r.ended.IsZero() {
 				progress.Elapsed = r.ended.Sub(r.began)
 			}

@@ -26,7 +26,6 @@ type Series struct {
 	OnProgress func(Progress)
 
 	trials []trial
-	faults nemesis.Request
 }
 
 // Progress is where a series has got to.
@@ -49,7 +48,7 @@ func Prepare(ctx context.Context, s scenario.Scenario, subjects []rig.Subject) (
 		return nil, fmt.Errorf("the run would have %d trials; the limit is %d", n, scenario.MaxTrials)
 	}
 	series := &Series{Scenario: s}
-	series.faults, _ = nemesis.Parse(s.Nemesis) // Normalize has checked it
+	faults, _ := nemesis.Parse(s.Nemesis) // Normalize has checked it
 	layouts, err := rig.Sketch(&series.Scenario, subjects)
 	if err != nil {
 		return nil, err
@@ -58,10 +57,9 @@ func Prepare(ctx context.Context, s scenario.Scenario, subjects []rig.Subject) (
 		var round []trial
 		for _, workers := range s.Workers {
 			for i := range layouts {
-				if sides := len(layouts[i].Subject.Sides); workers < sides {
-					return nil, fmt.Errorf("--mix of %d locks needs as many clients at least, and --workers is %d", sides, workers)
-				}
-				round = append(round, trial{Series: series, layout: &layouts[i], workers: workers, repeat: repeat, seed: s.Seed + int64(repeat-1)})
+				round = append(round, trial{
+					Series: series, layout: &layouts[i], faults: faults, workers: workers, repeat: repeat, seed: s.Seed + int64(repeat-1),
+				})
 			}
 		}
 		if repeat%2 == 0 {
@@ -136,6 +134,6 @@ func (s *Series) Run(ctx context.Context, dir string) (*results.Summary, error) 
 	return series.Run(ctx, func(i int) (*results.Trial, error) {
 		t := s.trials[i]
 		t.number, t.dir = i+1, filepath.Join(dir, t.name())
-		return t.run(ctx)
+		return t.run(ctx, t.hammer)
 	})
 }

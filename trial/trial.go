@@ -25,7 +25,10 @@ type trial struct {
 	dir             string
 	// draft is the plan before the servers have granted a lease and the drivers
 	// have shown whether signals reach them.
-	draft *nemesis.Plan
+	draft  *nemesis.Plan
+	faults nemesis.Request
+	// outage is nil unless the trial times one.
+	outage *outage
 }
 
 func (t trial) name() string {
@@ -33,10 +36,16 @@ func (t trial) name() string {
 	if t.layout.Subject.Variant != "" {
 		name += "-" + t.layout.Subject.Variant
 	}
+	if t.outage != nil {
+		return fmt.Sprintf("%s-%s-%s", name, t.outage.fault.Kind, t.outage.fault.Shape)
+	}
 	return fmt.Sprintf("%s-%dw-%d", name, t.workers, t.repeat)
 }
 
 func (t trial) plan(setting nemesis.Setting) (*nemesis.Plan, error) {
+	if sides := len(t.layout.Subject.Sides); t.workers < sides {
+		return nil, fmt.Errorf("--mix of %d locks needs as many clients at least, and --workers is %d", sides, t.workers)
+	}
 	plan, err := t.faults.Plan(setting, t.seed)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", t.layout.Subject.Name, err)
@@ -47,9 +56,11 @@ func (t trial) plan(setting nemesis.Setting) (*nemesis.Plan, error) {
 	return plan, nil
 }
 
-// run tells the whole trial. One that the harness, a server or a driver spoiled
-// has an error and no result: the lock is not to be blamed for it.
-func (t trial) run(ctx context.Context) (result *results.Trial, err error) {
+// run starts the servers and the drivers, uses them, and ends them. A trial that the harness,
+// a server or a driver spoiled has an error and no result: the lock is not to be blamed for it.
+func (t trial) run(
+	ctx context.Context, use func(context.Context, *rig.Site, *hosts) (*results.Trial, error),
+) (result *results.Trial, err error) {
 	t.report(t.progress("starting servers"))
 	if err := os.Mkdir(t.dir, 0o755); err != nil {
 		return nil, err
@@ -65,7 +76,11 @@ func (t trial) run(ctx context.Context) (result *results.Trial, err error) {
 	if err := cmp.Or(err, hosts.starting.Wait()); err != nil {
 		return nil, interruptedOr(ctx, err)
 	}
+	return use(ctx, site, hosts)
+}
 
+// hammer tells the whole trial, on servers that are running.
+func (t trial) hammer(ctx context.Context, site *rig.Site, hosts *hosts) (*results.Trial, error) {
 	plan, err := t.plan(site.Setting(t.workers, hosts.processes[:hosts.detached]...))
 	if err != nil {
 		return nil, err
@@ -95,6 +110,9 @@ func (t trial) run(ctx context.Context) (result *results.Trial, err error) {
 	}
 	if finished.SetupError != "" {
 		return nil, fmt.Errorf("nothing was granted, and every attempt ended in: %s", finished.SetupError)
+	}
+	if t.outage != nil {
+		t.outage.conclude(&finished)
 	}
 	return &finished, unruly
 }

@@ -39,7 +39,8 @@ func execute(ctx context.Context, args []string, c *console) int {
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(verifyCommand(c), runCommand(c), replayCommand(c), checkCommand(c), compareCommand(c),
+	root.AddCommand(verifyCommand(c), runCommand(c), replayCommand(c), outageCommand(c),
+		checkCommand(c), compareCommand(c),
 		trendCommand(c), reportCommand(c), listCommand(c), doctorCommand(c), driverCommand(), versionCommand(c))
 	root.SetArgs(args)
 	root.SetOut(c.out)

@@ -41,6 +41,8 @@ func (d *display) show(p trial.Progress) {
 		if news = "no fault"; len(p.Faults) > 0 {
 			news = "fault: " + strings.Join(p.Faults, ", ")
 		}
+	} else if len(p.Faults) > 0 {
+		news += "  fault: " + strings.Join(p.Faults, ", ")
 	}
 	d.print(p.Name, line+news, news)
 }

@@ -82,6 +82,9 @@ func Files(paths []string, threshold float64) (*Comparison, error) {
 			return nil, err
 		}
 		const unmeasured = "%s is from bench %s, which measures nothing: compare what bench run writes"
+		if summary.IsAnswer() {
+			return nil, fmt.Errorf("%s holds the answer to a question, and no repeated timings: compare what bench run writes", path)
+		}
 		if summary.IsSearch() {
 			return nil, fmt.Errorf(unmeasured, path, "verify")
 		}

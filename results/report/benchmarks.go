@@ -32,7 +32,7 @@ func writeBenchmarks(w io.Writer, s *results.Summary) error {
 		records = append(records, &benchfmt.UnitMetadata{UnitMetadataKey: benchfmt.UnitMetadataKey{Key: "better"}, OrigUnit: u.unit, Value: better})
 	}
 	for i := range s.Trials {
-		if result := benchmarkOf(&s.Trials[i]); len(result.Values) > 0 {
+		if result := benchmarkOf(&s.Trials[i]); len(result.Values) > 0 && !s.IsAnswer() {
 			records = append(records, result)
 		}
 	}

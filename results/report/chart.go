@@ -16,8 +16,15 @@ type chart struct {
 	Bands          []band
 	Lines          []line
 	Columns        []column
+	Labels         []label
 	// Legend is set if the lines need naming.
 	Legend bool
+}
+
+// label is text that begins just above a point.
+type label struct {
+	X, Y percent
+	Text string
 }
 
 // band is a stretch of the horizontal axis, with a CSS class and hover text.

@@ -28,7 +28,7 @@ const (
 	mostOpen = 4
 )
 
-//go:embed page.html trend.html charts.html style.css
+//go:embed page.html answers.html trend.html charts.html style.css
 var templates embed.FS
 
 type page struct {
@@ -75,7 +75,9 @@ type section struct {
 }
 
 func writeHTML(w io.Writer, dir string, s *results.Summary) error {
-	s = s.Public()
+	if s = s.Public(); s.IsAnswer() {
+		return writeAnswersHTML(w, dir, s)
+	}
 	p := page{Summary: s, Reason: words.Capital(s.Sentence())}
 	p.Headline, p.Tone = string(s.Verdict), string(s.Verdict)
 	if s.Verdict == checker.Pass && s.Shortfall() != "" {
@@ -116,7 +118,7 @@ func writeHTML(w io.Writer, dir string, s *results.Summary) error {
 }
 
 // render writes a page from the template of that name, in which phrase rewords the prose.
-func render[P page | trendPage](w io.Writer, name string, phrase func(string) string, p P) error {
+func render[P page | answersPage | trendPage](w io.Writer, name string, phrase func(string) string, p P) error {
 	parsed, err := template.New(name).Funcs(template.FuncMap{"text": words.Printable, "phrase": phrase}).ParseFS(templates, "*")
 	if err != nil {
 		return err

@@ -24,7 +24,21 @@ func WriteMarkdown(w io.Writer, s *results.Summary) error {
 		doc.Paragraph(a.Title + ": " + a.Count + ".")
 		doc.Code(playLines(s, a.Shown)...)
 	}
-	writeCases(&doc, s)
+	if s.IsAnswer() {
+		writeAnswersMarkdown(&doc, s)
+	} else {
+		writeFigures(&doc, s)
+	}
+	if s.Command != "" {
+		doc.Paragraph("Repeat with:")
+		doc.Code(s.Command)
+	}
+	_, err := io.WriteString(w, doc.String())
+	return err
+}
+
+func writeFigures(doc *words.Markdown, s *results.Summary) {
+	writeCases(doc, s)
 	for _, table := range s.Tables() {
 		doc.Grid(table)
 	}
@@ -36,12 +50,6 @@ func WriteMarkdown(w io.Writer, s *results.Summary) error {
 		doc.Grid(o.Table())
 	}
 	doc.List(slices.Concat(s.Setups(), s.NotTried(), s.Notes()))
-	if s.Command != "" {
-		doc.Paragraph("Repeat with:")
-		doc.Code(s.Command)
-	}
-	_, err := io.WriteString(w, doc.String())
-	return err
 }
 
 // findingLines gives findings with at most so many witnesses each.

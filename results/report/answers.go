@@ -1,0 +1,124 @@
+package report
+
+import (
+	"io"
+	"slices"
+
+	"lockbench/checker"
+	"lockbench/results"
+	"lockbench/results/internal/words"
+)
+
+// answersPage sets locks side by side. Each keeps its style, which is its place in Locks.
+type answersPage struct {
+	*results.Summary
+	Headline, Reason string
+	Locks            []lockCard
+	Faults           []faultSection
+	Findings         []findings
+}
+
+type lockCard struct {
+	results.Answer
+	Style int
+	Facts []fact
+}
+
+// fact is one answer about a lock. Its verdict is the class that colours it.
+type fact struct {
+	Name, Value, Detail string
+	Verdict             checker.Verdict
+}
+
+// faultSection has the worst try of one fault on each lock.
+type faultSection struct {
+	Title  string
+	Charts []*chart
+}
+
+func writeAnswersHTML(w io.Writer, dir string, s *results.Summary) error {
+	p := answersPage{Summary: s, Reason: s.Sentence()}
+	p.Headline = string(s.Verdict)
+	for i, a := range s.Answers() {
+		card := lockCard{Answer: a, Style: i % styles}
+		for _, t := range a.Outages {
+			card.Facts = append(card.Facts, outageFact(t))
+			p.addTry(t.Outage.Title(), tryChart(dir, t, card.Style))
+		}
+		p.Locks = append(p.Locks, card)
+	}
+	for i := range s.Trials {
+		t := &s.Trials[i]
+		if list := findingsOf(t.Findings(), t.Faults); len(list) > 0 {
+			for i := range list { // one witness tells the story
+				list[i].Shown = list[i].Shown[:min(len(list[i].Shown), 1)]
+			}
+			p.Findings = append(p.Findings, findings{Title: t.Name(), List: list})
+		}
+	}
+	return render(w, "answers.html", s.Phrase, p)
+}
+
+func outageFact(t *results.Trial) fact {
+	median, worst := t.OutageCells()
+	f := fact{Name: "Down with " + t.Outage.Title(), Value: worst, Detail: "safety: " + t.Safety(), Verdict: t.Verdict}
+	if t.Verdict == checker.Pass && t.Outage.UntilHealed > 0 {
+		f.Verdict = "behind"
+	}
+	if median != worst && median != words.Unmeasured {
+		f.Detail = "at worst, median " + median + "; " + f.Detail
+	}
+	return f
+}
+
+func (p *answersPage) addTry(title string, c *chart) {
+	if c == nil {
+		return
+	}
+	i := slices.IndexFunc(p.Faults, func(f faultSection) bool { return f.Title == title })
+	if i < 0 {
+		i, p.Faults = len(p.Faults), append(p.Faults, faultSection{Title: title})
+	}
+	p.Faults[i].Charts = append(p.Faults[i].Charts, c)
+}
+
+// tryChart draws the grants around the worst try, with time counted from the start of its fault.
+func tryChart(dir string, t *results.Trial, style int) *chart {
+	f := t.Fault(t.Outage.Worst)
+	data, err := results.LoadCharts(dir, t)
+	if f == nil || err != nil || data.StepNS <= 0 {
+		return nil
+	}
+	length := float64(f.EndNS - f.StartNS)
+	x := linear(-length/8, length*9/8, durationTick)
+	rate := series{name: t.Lock()}
+	for i, slice := range data.Slices {
+		// Level steps, since a slope between slices would make the gap look shorter than it is drawn.
+		from := float64(data.StartNS + int64(i)*data.StepNS - f.StartNS)
+		if until := from + float64(data.StepNS); until > x.low && from < x.high {
+			y := float64(slice.Grants) * 1e9 / float64(data.StepNS)
+			rate.points = append(rate.points, point{x: from, y: y}, point{x: until, y: y})
+		}
+	}
+	_, fastest := extent([]series{rate})
+	_, worst := t.OutageCells()
+	c := (&chart{
+		Title: t.Lock() + ": " + worst, X: x, Y: fromZero(fastest, numberTick),
+		Bands:  []band{x.band(0, length, "fault", describe(*f))},
+		Labels: []label{{x.at(0), 0, "fault: " + f.Label()}},
+	}).draw([]series{rate})
+	if c != nil {
+		c.Lines[0].Style = style
+	}
+	return c
+}
+
+func writeAnswersMarkdown(doc *words.Markdown, s *results.Summary) {
+	doc.List(s.AnswerSentences())
+	for _, e := range s.Exhibits() {
+		doc.Grid(e.Grid)
+		doc.Paragraph(e.Legend)
+		doc.List(e.Remarks)
+	}
+	doc.List(s.AnswerNotes())
+}
