@@ -79,7 +79,7 @@ linters:
         trial:
           files: ["**/scenario/*.go", "**/rig/*.go", "**/trial/*.go", "**/lanes/*.go", "**/replay/*.go", "**/verify/*.go", "**/locktest/*.go", "!$test"]
           list-mode: lax
-          allow: [lockbench/cluster/local, lockbench/cluster/docker]
+          allow: [lockbench/cluster/local, lockbench/cluster/docker, lockbench/cluster/backendfile]
           deny:
             - {pkg: lockbench/lock/, desc: a trial is handed its recipe}
             - {pkg: lockbench/cluster/, desc: a trial is handed its service}

@@ -5,9 +5,9 @@ LINT := bin/golangci-lint-$(LINT_VERSION)
 INSTALL := scripts/install.sh
 GO_ON := echo "Going on without it: bench runs a server that is missing in Docker, or stops." >&2
 ZOOKEEPER := zookeeper libslf4j-java
-SERVERS := $(ZOOKEEPER) redis-server postgresql mariadb-server etcd-server
+SERVERS := $(ZOOKEEPER) redis-server postgresql mariadb-server etcd-server nats-server curl
 LIBRARIES := libcurator-recipes-java default-jdk-headless python3-kazoo python3-redis
-PYTHON := driver/bundled/python examples/drivers
+PYTHON := driver/bundled/python examples/drivers examples/backends/memcached
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 # An older Go fetches the version that go.mod names.
 export GOTOOLCHAIN := auto
@@ -26,7 +26,7 @@ compare: build
 	bin/bench run examples/families.yaml
 
 test: lint servers images
-	@$(INSTALL) gcc libc6-dev chromium pgbouncer liblogback-java
+	@$(INSTALL) gcc libc6-dev chromium pgbouncer liblogback-java memcached docker-compose
 	scripts/with-docker.sh go test -race -count=1 -timeout 15m ./...
 	go test -count=1 ./results/compare ./results/trend
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"lockbench/cluster"
+	"lockbench/cluster/backendfile"
 	etcdservice "lockbench/cluster/etcd"
 	"lockbench/cluster/mysql"
 	"lockbench/cluster/postgres"
@@ -49,7 +50,9 @@ var (
 
 // Services has each backend as a driver gets it.
 func Services() []cluster.Service {
-	return []cluster.Service{ensemble, durableRedis, postgres.Service{}, mysql.Service{}, etcdservice.Service{}}
+	return []cluster.Service{
+		ensemble, durableRedis, postgres.Service{}, mysql.Service{}, etcdservice.Service{}, backendfile.NATS(),
+	}
 }
 
 // Recipes lists every recipe, the zoo last.
@@ -104,5 +107,6 @@ func FindService(backend string) (cluster.Service, error) {
 		}
 		names = append(names, name)
 	}
-	return nil, fmt.Errorf("--backend is one of %s, not %q; for other servers give --connect alone", strings.Join(names, ", "), backend)
+	return nil, fmt.Errorf("--backend is one of %s, not %q; "+
+		"for other servers give a file, such as ./NAME.yaml, or --connect alone", strings.Join(names, ", "), backend)
 }

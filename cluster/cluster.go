@@ -9,8 +9,9 @@ import (
 
 // Cluster is a set of servers that clients can use. The zero Cluster has none.
 type Cluster struct {
-	// Nodes is nil for servers that belong to the user, which are never faulted.
-	Nodes
+	// Control is nil for servers that belong to the user, unless an Operator has them.
+	Control
+	nodes     Nodes // nil for servers that belong to the user
 	service   Service
 	topology  Topology
 	endpoints []Endpoint
@@ -29,12 +30,18 @@ func Start(ctx context.Context, service Service, topology Topology, runtime Runt
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Nodes: nodes, service: service, topology: topology}
+	c := &Cluster{Control: nodes, nodes: nodes, service: service, topology: topology}
 	for i, node := range topology.Nodes {
-		c.endpoints = append(c.endpoints, Endpoint{Node: node, Addr: nodes.Addr(i).String(), Access: topology.Access})
+		c.endpoints = append(c.endpoints, Endpoint{
+			Node: node, Addr: nodes.Addr(i).String(), Access: topology.Access, Host: &Host{nodes.Placement(i), nodes},
+		})
 	}
-	if err := c.AwaitHealthy(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("start %s: %w", service.Software().Backend, err), nodes.Close())
+	if err := c.awaitStartup(ctx); err != nil {
+		closeErr := nodes.Close() // a runtime may save the logs only now
+		if errors.Is(err, errUnhealthy) {
+			err = fmt.Errorf("%w%s", err, options.logEnds(topology))
+		}
+		return nil, errors.Join(fmt.Errorf("start %s: %w", service.Software().Backend, err), closeErr)
 	}
 	return c, nil
 }
@@ -61,6 +68,12 @@ func (c *Cluster) Topology() Topology { return c.topology }
 // Endpoint is how the harness reaches one node.
 func (c *Cluster) Endpoint(node int) Endpoint { return c.endpoints[node] }
 
+// Addr is Nodes.Addr, for servers of ours.
+func (c *Cluster) Addr(node int) Addr { return c.nodes.Addr(node) }
+
+// Announced is Nodes.Announced, for servers of ours.
+func (c *Cluster) Announced(node int) Addr { return c.nodes.Announced(node) }
+
 // Endpoints are the addresses for a client that connects directly. Where the
 // topology Announces, use Connect instead.
 func (c *Cluster) Endpoints() []string {
@@ -75,16 +88,16 @@ func (c *Cluster) Endpoints() []string {
 
 // Died yields an error when a node of ours ends without having been killed.
 func (c *Cluster) Died() <-chan error {
-	if c.Nodes == nil {
+	if c.nodes == nil {
 		return nil
 	}
-	return c.Nodes.Died()
+	return c.nodes.Died()
 }
 
-// Close ends the nodes, if they are ours.
+// Close ends the nodes if they are ours, and otherwise heals what is left to heal.
 func (c *Cluster) Close() error {
-	if c.Nodes == nil {
+	if c.Control == nil {
 		return nil
 	}
-	return c.Nodes.Close()
+	return c.Control.Close()
 }

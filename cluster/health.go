@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,7 +56,18 @@ func (c *Cluster) AwaitHealthy(ctx context.Context) error {
 
 // AwaitLeader is Leader, once the cluster is healthy.
 func (c *Cluster) AwaitLeader(ctx context.Context) (int, error) {
-	giveUp := time.After(healthTimeout)
+	return c.awaitLeader(ctx, max(healthTimeout, c.topology.Startup))
+}
+
+func (c *Cluster) awaitStartup(ctx context.Context) error {
+	_, err := c.awaitLeader(ctx, cmp.Or(c.topology.Startup, healthTimeout))
+	return err
+}
+
+var errUnhealthy = errors.New("the servers are not healthy")
+
+func (c *Cluster) awaitLeader(ctx context.Context, patience time.Duration) (int, error) {
+	giveUp := time.After(patience)
 	for {
 		leader, err := c.Leader(ctx)
 		if err == nil {
@@ -66,7 +78,7 @@ func (c *Cluster) AwaitLeader(ctx context.Context) (int, error) {
 		case err := <-c.Died():
 			return 0, err
 		case <-giveUp:
-			return 0, fmt.Errorf("the servers are not healthy after %v (see their logs): %w", healthTimeout, err)
+			return 0, fmt.Errorf("%w after %v (see their logs): %w", errUnhealthy, patience, err)
 		case <-ctx.Done():
 			return 0, context.Cause(ctx)
 		}

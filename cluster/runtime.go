@@ -41,7 +41,21 @@ type Nodes interface {
 	// restart. Announced is where other nodes reach it.
 	Addr(node int) Addr
 	Announced(node int) Addr
+	// Placement is what the node was launched with.
+	Placement(node int) Placement
 
+	// Exec runs a command beside a running node, in its folder and as its user, with
+	// the server's process id in $SERVER_PID. It returns the output, or an error that quotes it.
+	Exec(ctx context.Context, node int, command []string) ([]byte, error)
+
+	// Died yields an error when a node ends without having been killed.
+	Died() <-chan error
+
+	Control
+}
+
+// Control is how nodes are faulted: a runtime's, or the user's through an Operator.
+type Control interface {
 	// Pause returns once the system shows all the node's processes stopped.
 	Pause(ctx context.Context, node int) error
 	Resume(ctx context.Context, node int) error
@@ -62,13 +76,7 @@ type Nodes interface {
 	// node stays paused. Where it cannot work, the error wraps errors.ErrUnsupported.
 	SetClock(ctx context.Context, node int, offset time.Duration) error
 
-	// Exec runs a command beside a running node, in its folder and as its user, with
-	// the server's process id in $SERVER_PID. An error quotes the command's output.
-	Exec(ctx context.Context, node int, command []string) error
-
-	// Died yields an error when a node ends without having been killed.
-	Died() <-chan error
-	// Close ends the nodes, frozen or not, and removes all but their logs.
+	// Close ends our nodes, frozen or not, and removes all but their logs. The user's it heals.
 	Close() error
 }
 

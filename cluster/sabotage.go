@@ -13,7 +13,7 @@ func (c *Cluster) CheckFault(service Saboteur, fault string) error {
 	if faults := service.Faults(); !slices.Contains(faults, fault) {
 		return fmt.Errorf("these servers have no fault %q, only %s", fault, strings.Join(faults, ", "))
 	}
-	if c.Nodes == nil {
+	if c.nodes == nil {
 		return errors.New(fault + " is only for servers that lockbench has started")
 	}
 	return nil

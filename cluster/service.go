@@ -35,6 +35,8 @@ type Software struct {
 	Backend string
 	// Packages are Debian's, and are also what the service's image holds.
 	Packages []string
+	// Image, if set, takes the place of Packages, and only containers can run it.
+	Image string
 	// Locate finds the programs on this machine, or says what is missing. Its
 	// result reaches Launch as Placement.Programs.
 	Locate func() (Programs, error)
@@ -62,6 +64,8 @@ type Topology struct {
 	Independent bool
 	// Failover is about how long the loss of the leader takes to mend.
 	Failover time.Duration
+	// Startup, if set, is the longest wait for the servers to be healthy at first.
+	Startup time.Duration
 	// Warmup is how long the servers take under load to reach their full speed.
 	Warmup time.Duration
 	// Least, if set, is what this shape needs beyond Software.Least.
@@ -130,6 +134,19 @@ type Endpoint struct {
 	Access Access
 	// TLS is nil for plain connections.
 	TLS *tls.Config
+	// Host is nil for a server of the user's.
+	Host *Host
+}
+
+// Host is where a runtime runs a node.
+type Host struct {
+	Placement
+	nodes Nodes
+}
+
+// Exec is Nodes.Exec for this node.
+func (h *Host) Exec(ctx context.Context, command []string) ([]byte, error) {
+	return h.nodes.Exec(ctx, h.Index, command)
 }
 
 // Dial connects to the node.

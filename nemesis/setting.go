@@ -111,8 +111,8 @@ func (s Setting) refusal(spec Spec) error {
 		return errors.New("it needs at least 2 workers")
 	case !spec.hitsServers():
 		return nil
-	case !s.OwnServers:
-		return errors.New("only servers that bench started are faulted, never those of --connect")
+	case !s.OwnServers && s.refusalOfCommands(spec) != nil:
+		return s.refusalOfCommands(spec)
 	case spec.ofService() && !s.offers(spec.Kind):
 		return errors.New("it is for another backend")
 	case spec.betweenServers() && members == 1:
@@ -121,6 +121,26 @@ func (s Setting) refusal(spec Spec) error {
 		return errors.New("these nodes are independent, and have no links between them")
 	}
 	return s.refusalOfNodes(spec.Shape)
+}
+
+// refusalOfCommands says why the user's commands cannot bring a fault about on the
+// user's servers, or is nil.
+func (s Setting) refusalOfCommands(spec Spec) error {
+	operator, ok := s.Service.(cluster.Operator)
+	if !ok {
+		return errors.New("only servers that bench started are faulted, never those of --connect, " +
+			"unless a backend file gives the commands")
+	}
+	has := operator.Commands()
+	switch {
+	case spec.Kind == Partition && s.Topology.Independent: // that is done on the clients' links
+		return nil
+	case spec.Kind == Partition && (spec.Shape == OneWay || spec.Shape == Bridge):
+		return errors.New("a backend file's command cuts a node off altogether")
+	case spec.Kind == Pause && has.Pause, spec.Kind == Kill && has.Kill, spec.Kind == Partition && has.Cut:
+		return nil
+	}
+	return errors.New("the backend file has no command for it")
 }
 
 // refusalOfNodes says why there are no such nodes, or is nil.

@@ -79,7 +79,12 @@ func Sketch(s *scenario.Scenario, subjects []Subject) ([]Layout, error) {
 }
 
 func (l Layout) topology() (cluster.Topology, error) {
+	operator, operated := l.Subject.Service.(cluster.Operator)
 	switch {
+	case l.servers != nil && operated:
+		topology, err := operator.Operated(l.servers.Addrs)
+		topology.Access = l.servers.Access
+		return topology, err
 	case l.servers != nil:
 		return cluster.Attach(nil, l.servers.Addrs, l.servers.Access, nil).Topology(), nil
 	case l.Subject.Service != nil:
@@ -121,7 +126,7 @@ func ChooseRuntime(ctx context.Context, layouts []Layout, onBuild func(image str
 	return lacks
 }
 
-// OwnServers says that any servers are ours to start and to fault.
+// OwnServers says that any servers are ours to start, and open to every fault.
 func (l Layout) OwnServers() bool { return l.servers == nil }
 
 // Setting is what scripts will have to work with, as far as can be told before the

@@ -55,7 +55,7 @@ func (l Layout) Open(ctx context.Context, dir string, needs nemesis.Needs) (*Sit
 	}
 	switch {
 	case l.servers != nil:
-		if err := s.attach(ctx, l.servers.Addrs, access, l.servers.TLS); err != nil {
+		if err := s.attach(ctx, dir, l.servers.Addrs, access, l.servers.TLS); err != nil {
 			return s, err
 		}
 	case s.Subject.Service != nil:
@@ -99,7 +99,7 @@ func (s *Site) NewPrefix() string {
 	return prefix
 }
 
-func (s *Site) attach(ctx context.Context, addrs []string, access cluster.Access, secure *lock.TLS) error {
+func (s *Site) attach(ctx context.Context, dir string, addrs []string, access cluster.Access, secure *lock.TLS) error {
 	config, err := secure.Load()
 	if err != nil {
 		return err
@@ -112,6 +112,11 @@ func (s *Site) attach(ctx context.Context, addrs []string, access cluster.Access
 		_ = conn.Close()
 	}
 	s.Cluster, s.Config.TLS = cluster.Attach(s.Subject.Service, addrs, access, config), secure
+	if operator, ok := s.Subject.Service.(cluster.Operator); ok {
+		if err := s.Cluster.Operate(ctx, operator, s.Topology, cluster.Options{LogDir: dir}); err != nil {
+			return fmt.Errorf("--connect: %w", err)
+		}
+	}
 	if secure != nil && s.Linked {
 		// The clients dial loopback, but must verify the server behind it.
 		named := *secure

@@ -110,8 +110,11 @@ func (s Scenario) WithoutLoad() Scenario {
 
 // Normalize folds the letter case of names, then checks every value.
 func (s *Scenario) Normalize() error {
-	for _, name := range []*string{&s.Backend, &s.KeyChoice, &s.Runtime} {
+	for _, name := range []*string{&s.KeyChoice, &s.Runtime} {
 		*name = fold(*name)
+	}
+	if !s.BackendIsFile() {
+		s.Backend = fold(s.Backend)
 	}
 	for _, names := range []*[]string{&s.Recipes, &s.Nemesis, &s.Require, &s.Allow} {
 		*names = slices.Clone(*names)
@@ -164,6 +167,9 @@ func (s *Scenario) Normalize() error {
 	}
 	return errors.Join(problems...)
 }
+
+// BackendIsFile says that Backend is a path, and not the name of a built-in one.
+func (s *Scenario) BackendIsFile() bool { return strings.ContainsAny(s.Backend, "./") }
 
 // Variant is one of several builds of a driver.
 type Variant struct{ Name, Command string }

@@ -33,6 +33,7 @@ const nobody = "65534:65534"
 // node is one container, across its restarts.
 type node struct {
 	spec              cluster.Node
+	placement         cluster.Placement
 	inside, published cluster.Addr
 	log               string
 	id                string      // empty until it is created

@@ -123,7 +123,10 @@ func (r Runtime) Start(ctx context.Context, service cluster.Service, topology cl
 		}
 	}
 	return n, parallel.Each(n.containers, func(i int) error {
-		launch, err := service.Launch(cluster.Placement{Topology: topology, Index: i, Programs: software.InImage, Dir: nodeDir, Listen: peers[i], Peers: peers})
+		n.containers[i].placement = cluster.Placement{
+			Topology: topology, Index: i, Programs: software.InImage, Dir: nodeDir, Listen: peers[i], Peers: peers,
+		}
+		launch, err := service.Launch(n.Placement(i))
 		if err != nil {
 			return err
 		}
@@ -148,6 +151,8 @@ func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
 
 func (n *nodes) Addr(node int) cluster.Addr      { return n.containers[node].published }
 func (n *nodes) Announced(node int) cluster.Addr { return n.containers[node].inside }
+
+func (n *nodes) Placement(node int) cluster.Placement { return n.containers[node].placement }
 
 // Pause is confirmed by the engine, which answers once the kernel shows the container frozen.
 func (n *nodes) Pause(ctx context.Context, node int) error {

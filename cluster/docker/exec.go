@@ -7,12 +7,13 @@ import (
 	"github.com/moby/moby/client"
 )
 
-func (n *nodes) Exec(ctx context.Context, node int, command []string) error {
+func (n *nodes) Exec(ctx context.Context, node int, command []string) ([]byte, error) {
 	c := n.containers[node]
 	// The entrypoint, which is the container's first process, has become the server.
 	options := client.ExecCreateOptions{User: nobody, WorkingDir: nodeDir, Env: []string{"SERVER_PID=1"}, Cmd: command}
-	if _, err := execute(ctx, n.engine, c.id, options); err != nil {
-		return fmt.Errorf("run a command beside %s: %w", c.spec.Name, err)
+	output, err := execute(ctx, n.engine, c.id, options)
+	if err != nil {
+		return nil, fmt.Errorf("run a command beside %s: %w", c.spec.Name, err)
 	}
-	return nil
+	return output, nil
 }

@@ -3,6 +3,7 @@ package docker
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"embed"
@@ -40,8 +41,8 @@ func (r Runtime) EnsureImage(ctx context.Context, software cluster.Software) (st
 }
 
 func (r Runtime) ensureImage(ctx context.Context, engine *client.Client, software cluster.Software) (string, error) {
-	if r.Image != "" {
-		return r.Image, pull(ctx, engine, r.Image)
+	if image := cmp.Or(r.Image, software.Image); image != "" {
+		return image, pull(ctx, engine, image)
 	}
 	dockerfile, err := buildContext.ReadFile("Dockerfile")
 	if err != nil {

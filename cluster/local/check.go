@@ -34,6 +34,9 @@ func (Runtime) Version(ctx context.Context, software cluster.Software) (string, 
 }
 
 func locate(software cluster.Software) (cluster.Programs, error) {
+	if software.Image != "" {
+		return nil, fmt.Errorf("%s runs from the image %s, which needs the docker runtime", software.Backend, software.Image)
+	}
 	programs, err := software.Locate()
 	if err != nil {
 		return nil, fmt.Errorf("%s is not installed: %w; install it (on Debian: apt-get install %s) or use --runtime docker",

@@ -8,11 +8,11 @@ import (
 	"syscall"
 )
 
-func (n *nodes) Exec(ctx context.Context, node int, command []string) error {
+func (n *nodes) Exec(ctx context.Context, node int, command []string) ([]byte, error) {
 	p := n.processes[node]
 	server := p.alive()
 	if server == nil {
-		return fmt.Errorf("run a command beside %s: it is not running", p.node.Name)
+		return nil, fmt.Errorf("run a command beside %s: it is not running", p.node.Name)
 	}
 	var output bytes.Buffer
 	cmd := nodeCommand(p.dir, command, []string{fmt.Sprint("SERVER_PID=", server.process.Pid)})
@@ -25,7 +25,7 @@ func (n *nodes) Exec(ctx context.Context, node int, command []string) error {
 	}
 	if err != nil {
 		cause := cmp.Or(context.Cause(ctx), err)
-		return fmt.Errorf("run a command beside %s: %w: %s", p.node.Name, cause, bytes.TrimSpace(output.Bytes()))
+		return nil, fmt.Errorf("run a command beside %s: %w: %s", p.node.Name, cause, bytes.TrimSpace(output.Bytes()))
 	}
-	return nil
+	return output.Bytes(), nil
 }

@@ -25,6 +25,7 @@ func (Runtime) Name() string { return "local" }
 // nodes is one running cluster.
 type nodes struct {
 	topology  cluster.Topology
+	programs  cluster.Programs
 	dir       string
 	cleanup   *cleanup
 	ports     freeport.Set
@@ -41,7 +42,7 @@ func (Runtime) Start(ctx context.Context, service cluster.Service, topology clus
 	if err != nil {
 		return nil, err
 	}
-	n := &nodes{topology: topology, died: make(chan error, len(topology.Nodes))}
+	n := &nodes{topology: topology, programs: programs, died: make(chan error, len(topology.Nodes))}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, n.Close())
@@ -71,7 +72,7 @@ func (Runtime) Start(ctx context.Context, service cluster.Service, topology clus
 	var starting errgroup.Group
 	for i, p := range n.processes {
 		starting.Go(func() (err error) {
-			p.launch, err = service.Launch(cluster.Placement{Topology: topology, Index: i, Programs: programs, Dir: p.dir, Listen: n.listen[i], Peers: n.peers})
+			p.launch, err = service.Launch(n.Placement(i))
 			if err != nil {
 				return err
 			}
@@ -107,6 +108,13 @@ func (n *nodes) Addr(node int) cluster.Addr { return n.listen[node][n.topology.N
 
 func (n *nodes) Announced(node int) cluster.Addr {
 	return n.peers[node][n.topology.Nodes[node].Ports[0]]
+}
+
+func (n *nodes) Placement(node int) cluster.Placement {
+	return cluster.Placement{
+		Topology: n.topology, Index: node, Programs: n.programs,
+		Dir: n.processes[node].dir, Listen: n.listen[node], Peers: n.peers,
+	}
 }
 
 func (n *nodes) Pause(ctx context.Context, node int) error {

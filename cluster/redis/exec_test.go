@@ -15,7 +15,10 @@ import (
 func TestExecRunsBesideTheServer(t *testing.T) {
 	testbed.EachRuntime(t, func(t *testing.T, runtime cluster.Runtime) {
 		ctx, c := t.Context(), testbed.Start(t, redis.Service{}, runtime, cluster.Options{})
-		sh := func(ctx context.Context, script string) error { return c.Exec(ctx, 0, []string{"sh", "-ec", script}) }
+		sh := func(ctx context.Context, script string) error {
+			_, err := c.Endpoint(0).Host.Exec(ctx, []string{"sh", "-ec", script})
+			return err
+		}
 		pid := dial(t, c, 0).InfoMap(ctx, "server").Item("Server", "process_id")
 		must(t, sh(ctx, "test -O redis.conf; test $SERVER_PID = "+pid))
 		if err := sh(ctx, "echo the cause >&2; false"); err == nil || !strings.Contains(err.Error(), "the cause") {

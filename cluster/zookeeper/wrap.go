@@ -67,7 +67,7 @@ func (s Service) Inflict(ctx context.Context, c *cluster.Cluster, fault string, 
 		}
 		spread.conn, spread.start = conn, mark.Mzxid
 		command := append([]string{"sh", "wrap.sh", strconv.Itoa(nearLimit - 1)}, roots...)
-		if err := c.Exec(ctx, leader, command); err != nil {
+		if _, err := c.Endpoint(leader).Host.Exec(ctx, command); err != nil {
 			return err
 		}
 		return parallel.Each(roots, func(i int) error { return spread.walk(roots[i]) })

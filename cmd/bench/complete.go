@@ -28,6 +28,9 @@ func completeNames(cmd *cobra.Command) {
 			for _, choice := range choices {
 				offers = append(offers, earlier+choice)
 			}
+			if flag == "backend" { // or a file
+				return offers, cobra.ShellCompDirectiveDefault
+			}
 			return offers, cobra.ShellCompDirectiveNoFileComp
 		})
 	}

@@ -13,8 +13,9 @@ import (
 )
 
 type listing struct {
-	Recipes []listedRecipe        `json:"recipes"`
-	Faults  []nemesis.Description `json:"faults"`
+	Recipes  []listedRecipe        `json:"recipes"`
+	Backends []listedBackend       `json:"backends"`
+	Faults   []nemesis.Description `json:"faults"`
 }
 
 type listedRecipe struct {
@@ -23,16 +24,29 @@ type listedRecipe struct {
 	About   string `json:"about"`
 }
 
+type listedBackend struct {
+	Name  string `json:"name"`
+	About string `json:"about"`
+}
+
 func listCommand(c *console) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "list",
-		Short: "Show the built-in recipes and the faults",
+		Short: "Show the built-in recipes, backends and faults",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			list := listing{Faults: nemesis.Kinds()}
 			for _, recipe := range catalog.Recipes() {
 				list.Recipes = append(list.Recipes, listedRecipe{recipe.Name, recipe.Backend(), recipe.About})
+			}
+			for _, service := range catalog.Services() {
+				usual, err := service.Topology(0)
+				if err != nil {
+					return err
+				}
+				about := usual.About + "; " + usual.Durability
+				list.Backends = append(list.Backends, listedBackend{service.Software().Backend, about})
 			}
 			if asJSON {
 				encoder := json.NewEncoder(c.out)
@@ -43,6 +57,10 @@ func listCommand(c *console) *cobra.Command {
 			fmt.Fprintln(table, "RECIPE\tBACKEND\tABOUT")
 			for _, recipe := range list.Recipes {
 				fmt.Fprintf(table, "%s\t%s\t%s\n", recipe.Name, recipe.Backend, recipe.About)
+			}
+			fmt.Fprintln(table, "\nBACKEND\tABOUT")
+			for _, backend := range list.Backends {
+				fmt.Fprintf(table, "%s\t%s\n", backend.Name, backend.About)
 			}
 			fmt.Fprintln(table, "\nFAULT\tABOUT\tTARGETS")
 			for _, fault := range list.Faults {

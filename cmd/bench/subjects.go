@@ -9,6 +9,7 @@ import (
 
 	"lockbench/catalog"
 	"lockbench/cluster"
+	"lockbench/cluster/backendfile"
 	"lockbench/driver"
 	"lockbench/rig"
 	"lockbench/scenario"
@@ -34,14 +35,9 @@ func subjects(ctx context.Context, s scenario.Scenario) ([]rig.Subject, error) {
 		return subjects, nil
 	}
 
-	var service cluster.Service
-	if s.Backend != "" {
-		var err error
-		if service, err = catalog.FindService(s.Backend); err != nil {
-			return nil, err
-		}
-	} else if len(s.Connect) == 0 {
-		return nil, errors.New("a driver needs servers: add --backend to have them started, or --connect to use your own")
+	service, err := backend(s)
+	if err != nil {
+		return nil, err
 	}
 	if len(s.Drivers) > 0 {
 		subjects = append(subjects, rig.Subject{Name: "driver", Service: service, Drivers: shell(s.Drivers...)})
@@ -72,6 +68,19 @@ func mixed(ctx context.Context, s scenario.Scenario) ([]rig.Subject, error) {
 	}
 	subject, err := rig.Mix(sides, len(s.Leases))
 	return []rig.Subject{subject}, err
+}
+
+// backend is the service of a scenario's drivers, or nil for unknown servers of the user's.
+func backend(s scenario.Scenario) (cluster.Service, error) {
+	switch {
+	case s.BackendIsFile():
+		return backendfile.Load(s.Backend)
+	case s.Backend != "":
+		return catalog.FindService(s.Backend)
+	case len(s.Connect) == 0:
+		return nil, errors.New("a driver needs servers: add --backend to have them started, or --connect to use your own")
+	}
+	return nil, nil
 }
 
 func builtIn(ctx context.Context, name string) (rig.Subject, error) {

@@ -16,9 +16,14 @@ type Cleanup struct {
 
 // StartCleanup holds the script ready, with the arguments as $1 and so on.
 func StartCleanup(script string, args ...string) (*Cleanup, error) {
+	return StartCleanupTelling(nil, script, args...)
+}
+
+// StartCleanupTelling is StartCleanup for a script whose standard error is to be read.
+func StartCleanupTelling(stderr io.Writer, script string, args ...string) (*Cleanup, error) {
 	const await = `while read -r line; do note=$line; done; `
 	shell := exec.Command("/bin/sh", append([]string{"-c", await + script, "lockbench-cleanup"}, args...)...)
-	shell.Dir = "/"
+	shell.Dir, shell.Stderr = "/", stderr
 	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // what kills the harness's group spares it
 	notes, err := shell.StdinPipe()
 	if err == nil {

@@ -33,13 +33,18 @@ func (f Format) Read(path string, set func(key string, value *yaml.Node) error) 
 		return err
 	}
 	defer file.Close()
+	return f.Parse(path, file, set)
+}
+
+// Parse is Read for a file that is open.
+func (f Format) Parse(path string, file io.Reader, set func(key string, value *yaml.Node) error) error {
 	text, err := io.ReadAll(io.LimitReader(file, int64(f.MaxBytes)+1))
 	if err != nil {
 		return err
 	}
 	root, err := f.decode(text)
 	if err == nil {
-		err = f.visit(root, set)
+		err = f.Visit(root, set)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
@@ -77,7 +82,8 @@ func (f Format) oneDocument() string {
 	return "a " + f.Name + " is one YAML document, but more follows its end or a --- line"
 }
 
-func (f Format) visit(root *yaml.Node, set func(string, *yaml.Node) error) error {
+// Visit is Read for a mapping within a file. An error names the line.
+func (f Format) Visit(root *yaml.Node, set func(string, *yaml.Node) error) error {
 	if root.Kind != yaml.MappingNode {
 		return fmt.Errorf("line %d: a %s is made of lines such as %q", root.Line, f.Name, f.Example)
 	}
