@@ -20,7 +20,7 @@ const (
 
 // Status asks one node how it is.
 func (c *Cluster) Status(ctx context.Context, node int) (Status, error) {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.topology.Answer, answerTimeout))
 	defer cancel()
 	status, err := c.service.Status(ctx, c.endpoints[node])
 	if err != nil {

@@ -64,8 +64,9 @@ type Topology struct {
 	Independent bool
 	// Failover is about how long the loss of the leader takes to mend.
 	Failover time.Duration
-	// Startup, if set, is the longest wait for the servers to be healthy at first.
-	Startup time.Duration
+	// Startup, if set, is the longest wait for the servers to be healthy at first, and
+	// Answer that for one node's Status.
+	Startup, Answer time.Duration
 	// Warmup is how long the servers take under load to reach their full speed.
 	Warmup time.Duration
 	// Least, if set, is what this shape needs beyond Software.Least.

@@ -37,9 +37,8 @@ type debt struct {
 }
 
 const (
-	healTimeout    = time.Minute
-	confirmTimeout = 5 * time.Second
-	guardScript    = `warning=$1; cd "$2" && shift 2 && "$@" >&2 || printf 'bench: %s\n' "$warning" >&2`
+	healTimeout = time.Minute
+	guardScript = `warning=$1; cd "$2" && shift 2 && "$@" >&2 || printf 'bench: %s\n' "$warning" >&2`
 )
 
 func (c *control) Pause(ctx context.Context, node int) error   { return c.inflict(ctx, &c.pause, node) }
@@ -47,21 +46,18 @@ func (c *control) Resume(ctx context.Context, node int) error  { return c.undo(c
 func (c *control) Kill(ctx context.Context, node int) error    { return c.inflict(ctx, &c.kill, node) }
 func (c *control) Restart(ctx context.Context, node int) error { return c.undo(ctx, &c.kill, node) }
 
-// Partition cuts off each node that the edges isolate, and refuses any other edge.
+// Partition takes the edges of Topology.Isolate, for one node after another. Their order
+// tells which node is meant, where to isolate another would cut the same edges.
 func (c *control) Partition(ctx context.Context, edges []cluster.Edge) error {
-	topology := c.cluster.Topology()
 	var nodes []int
-	left := slices.Clone(edges)
-	for _, node := range topology.Members() {
-		around := topology.Isolate(node)
-		isolated := !slices.ContainsFunc(around, func(edge cluster.Edge) bool { return !slices.Contains(edges, edge) })
-		if isolated && len(left) > 0 {
-			nodes = append(nodes, node)
-			left = slices.DeleteFunc(left, func(edge cluster.Edge) bool { return slices.Contains(around, edge) })
+	for left := slices.Clone(edges); len(left) > 0; {
+		node := left[0].From
+		around := c.cluster.Topology().Isolate(node)
+		if slices.ContainsFunc(around, func(edge cluster.Edge) bool { return !slices.Contains(edges, edge) }) {
+			return errors.New("the command cut can only isolate whole nodes")
 		}
-	}
-	if len(left) > 0 {
-		return errors.New("the command cut can only isolate whole nodes")
+		nodes = append(nodes, node)
+		left = slices.DeleteFunc(left, func(edge cluster.Edge) bool { return edge.From == node || edge.To == node })
 	}
 	for _, node := range nodes {
 		if err := c.inflict(ctx, &c.cut, node); err != nil {
@@ -82,7 +78,7 @@ func (c *control) Heal(ctx context.Context) (blocked bool, err error) {
 }
 
 func (c *control) confirmCut(ctx context.Context, node int) error {
-	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	if c.isCut != nil {
 		_, err := c.isCut.ask(ctx, c.node(node))

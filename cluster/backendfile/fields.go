@@ -144,6 +144,13 @@ func (f field) template(known values) template {
 	return t
 }
 
+func (f field) pattern(known values) template {
+	t := f.template(known)
+	_, err := t.pattern(known)
+	f.refuse(err)
+	return t
+}
+
 // command reads a line or a list of words.
 func (f field) command(known values) (c command) {
 	switch {

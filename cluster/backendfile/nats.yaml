@@ -27,8 +27,13 @@ files:
     }
 ready:
   - expect: '"version":"(?P<version>[^"]+)"'
-  - run: curl --silent --show-error http://{{listen.monitor}}/healthz
+  # A plain /healthz fails whenever a busy stream is one message behind.
+  - run: >-
+      curl --silent --show-error http://{{listen.monitor}}/healthz?js-server-only=true
+      http://{{listen.monitor}}/jsz?streams=true
     expect: '"status":"ok"'
+    # A stream with no leader.
+    reject: '"cluster": \{\s*("name": "lockbench",?\s*)?("replicas"|\})'
 # This is the leader of JetStream's metadata. Each stream elects its own.
 leader:
   run: curl --silent --show-error http://{{listen.monitor}}/jsz

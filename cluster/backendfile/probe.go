@@ -18,8 +18,8 @@ import (
 type probe struct {
 	run  command
 	send string
-	// expect is a pattern for the answer. A command needs none.
-	expect template
+	// expect is a pattern that the answer must match, and reject one that it must not.
+	expect, reject template
 }
 
 // probes must all hold.
@@ -60,41 +60,47 @@ func (ps probes) ask(ctx context.Context, node target) (version string, _ error)
 		if p.run != nil && node.run == nil {
 			continue
 		}
-		pattern, err := p.pattern(node.values)
+		told, err := p.ask(ctx, node)
 		if err != nil {
 			return "", err
 		}
-		var answer []byte
-		if p.run != nil {
-			answer, err = node.run(ctx, p.run)
-		} else {
-			answer, err = p.talk(ctx, node, pattern)
-		}
-		if err != nil {
-			return "", err
-		}
-		match := pattern.FindSubmatch(answer)
-		if match == nil {
-			return "", fmt.Errorf("its answer %.200q does not match %s", bytes.TrimSpace(answer), pattern)
-		}
-		if group := pattern.SubexpIndex("version"); group > 0 {
-			version = string(match[group])
-		}
+		version = cmp.Or(version, told)
 	}
 	return version, nil
 }
 
-// pattern matches each value literally.
-func (p probe) pattern(v values) (*regexp.Regexp, error) {
-	quoted := values{}
-	for name, value := range v {
-		quoted[name] = regexp.QuoteMeta(value)
+func (p probe) ask(ctx context.Context, node target) (version string, err error) {
+	expect, expectErr := p.expect.pattern(node.values)
+	reject, rejectErr := p.reject.pattern(node.values)
+	if err := errors.Join(expectErr, rejectErr); err != nil {
+		return "", err
 	}
-	return regexp.Compile(p.expect.fill(quoted))
+	var answer []byte
+	if p.run != nil {
+		answer, err = node.run(ctx, p.run)
+	} else {
+		answer, err = p.talk(ctx, node, expect)
+	}
+	if err != nil {
+		return "", err
+	}
+	match := expect.FindSubmatch(answer)
+	if match == nil {
+		return "", fmt.Errorf("its answer %.200q does not match %s", bytes.TrimSpace(answer), expect)
+	}
+	if p.reject != "" && reject.Match(answer) {
+		return "", fmt.Errorf("its answer has %.200q, which matches %s", reject.Find(answer), reject)
+	}
+	if group := expect.SubexpIndex("version"); group > 0 {
+		version = string(match[group])
+	}
+	return version, nil
 }
 
 const (
-	// A server keeps the connection open, so an answer that does not match ends with a silence.
+	// answerTimeout allows for commands that go through docker, kubectl or ssh on a loaded machine.
+	answerTimeout = 10 * time.Second
+	// A server keeps the connection open, so an answer that is not known to be whole ends with a silence.
 	silence        = 100 * time.Millisecond
 	maxAnswerBytes = 1 << 20
 )
@@ -112,7 +118,7 @@ func (p probe) talk(ctx context.Context, node target, pattern *regexp.Regexp) ([
 	for chunk := make([]byte, 32<<10); err == nil && len(answer) < maxAnswerBytes; {
 		var n int
 		n, err = conn.Read(chunk)
-		if answer = append(answer, chunk[:n]...); pattern.Match(answer) {
+		if answer = append(answer, chunk[:n]...); p.reject == "" && pattern.Match(answer) {
 			break
 		}
 		err = errors.Join(err, conn.SetReadDeadline(time.Now().Add(silence)))

@@ -35,7 +35,7 @@ var (
 			"command", "servers",
 		}),
 	}
-	probeFormat = yamlfile.Format{Name: "probe", Example: "run: COMMAND", Keys: []string{"run", "send", "expect"}}
+	probeFormat = yamlfile.Format{Name: "probe", Example: "run: COMMAND", Keys: []string{"run", "send", "expect", "reject"}}
 	leastFormat = yamlfile.Format{Name: "least version", Example: "version: 2.9", Keys: []string{"version", "run", "expect"}}
 	listFormat  = yamlfile.Format{Name: "list", Example: "each: TEXT", Keys: []string{"each", "join"}}
 
@@ -197,12 +197,11 @@ func readProbes(f field, known values) (all probes) {
 		p := probe{
 			run:    fields.get("run").command(known),
 			send:   fields.get("send").text(),
-			expect: fields.get("expect").template(known),
+			expect: fields.get("expect").pattern(known),
+			reject: fields.get("reject").pattern(known),
 		}
 		item.require(p.run == nil || p.send == "", "a probe has run or send, not both")
 		item.require(p.run != nil || p.expect != "", "a probe needs a command to run, or an answer to expect")
-		_, err := p.pattern(known)
-		fields.get("expect").refuse(err)
 		all = append(all, p)
 	}
 	return all

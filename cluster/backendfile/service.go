@@ -133,7 +133,7 @@ func (s *service) topology(nodes []cluster.Node) cluster.Topology {
 	}
 	return cluster.Topology{
 		About: about, Durability: s.durability, Nodes: nodes,
-		Independent: independent, Failover: s.failover, Startup: s.startup,
+		Independent: independent, Failover: s.failover, Startup: s.startup, Answer: answerTimeout,
 	}
 }
 

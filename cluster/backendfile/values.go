@@ -28,6 +28,15 @@ func (t template) fill(v values) string {
 	})
 }
 
+// pattern is the template as a regular expression, which matches each value literally.
+func (t template) pattern(v values) (*regexp.Regexp, error) {
+	quoted := values{}
+	for name, value := range v {
+		quoted[name] = regexp.QuoteMeta(value)
+	}
+	return regexp.Compile(t.fill(quoted))
+}
+
 // check refuses a name that is not known.
 func (t template) check(known values) error {
 	for _, match := range placeholder.FindAllStringSubmatch(string(t), -1) {

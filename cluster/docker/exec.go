@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -13,7 +14,7 @@ func (n *nodes) Exec(ctx context.Context, node int, command []string) ([]byte, e
 	options := client.ExecCreateOptions{User: nobody, WorkingDir: nodeDir, Env: []string{"SERVER_PID=1"}, Cmd: command}
 	output, err := execute(ctx, n.engine, c.id, options)
 	if err != nil {
-		return nil, fmt.Errorf("run a command beside %s: %w", c.spec.Name, err)
+		return nil, fmt.Errorf("run a command beside %s: %w", c.spec.Name, cmp.Or(context.Cause(ctx), err))
 	}
 	return output, nil
 }
