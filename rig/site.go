@@ -55,8 +55,13 @@ func (l Layout) Open(ctx context.Context, dir string, needs nemesis.Needs) (*Sit
 	}
 	switch {
 	case l.servers != nil:
-		if err := s.attach(ctx, dir, l.servers.Addrs, access, l.servers.TLS); err != nil {
+		if err := s.attach(ctx, l.servers.Addrs, access, l.servers.TLS); err != nil {
 			return s, err
+		}
+		if operator, ok := s.Subject.Service.(cluster.Operator); ok {
+			if err := s.Cluster.Operate(ctx, operator, topology, cluster.Options{LogDir: dir}); err != nil {
+				return s, fmt.Errorf("--connect: %w", err)
+			}
 		}
 	case s.Subject.Service != nil:
 		options := cluster.Options{Partitionable: needs.Mesh, Latency: l.Scenario.ServerLatency, LogDir: dir}
@@ -99,7 +104,7 @@ func (s *Site) NewPrefix() string {
 	return prefix
 }
 
-func (s *Site) attach(ctx context.Context, dir string, addrs []string, access cluster.Access, secure *lock.TLS) error {
+func (s *Site) attach(ctx context.Context, addrs []string, access cluster.Access, secure *lock.TLS) error {
 	config, err := secure.Load()
 	if err != nil {
 		return err
@@ -112,11 +117,6 @@ func (s *Site) attach(ctx context.Context, dir string, addrs []string, access cl
 		_ = conn.Close()
 	}
 	s.Cluster, s.Config.TLS = cluster.Attach(s.Subject.Service, addrs, access, config), secure
-	if operator, ok := s.Subject.Service.(cluster.Operator); ok {
-		if err := s.Cluster.Operate(ctx, operator, s.Topology, cluster.Options{LogDir: dir}); err != nil {
-			return fmt.Errorf("--connect: %w", err)
-		}
-	}
 	if secure != nil && s.Linked {
 		// The clients dial loopback, but must verify the server behind it.
 		named := *secure
