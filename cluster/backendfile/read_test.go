@@ -58,7 +58,7 @@ func TestABadFileGetsItsLineAndTheCause(t *testing.T) {
 		{sound + "#" + strings.Repeat("x", 200<<10), "at most 102400 bytes"},
 		{strings.Replace(sound, "name: store", "name: ../x", 1), "line 2: name: "},
 		{strings.Replace(sound, "[store]", "[store, --yes]", 1), `line 4: packages: "--yes" is not`},
-		{started + "command: store {{adress}}\n", "line 5: command: there is no value {{adress}} here; the nearest is {{address}}"},
+		{started + "command: store {{addresses}}\n", "line 5: command: there is no value {{addresses}} here; the nearest is {{address}}"},
 		{started + "command:\n- store\n- {{name}}\n", "line 7: command: it needs a plain value; quote"},
 		{started + "command: store 'a\n", "line 5: command: a quote is not closed"},
 		{started + "command: store | tee\n", "line 5: command: no shell runs this"},

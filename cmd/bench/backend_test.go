@@ -46,7 +46,7 @@ func TestListShowsTheBackends(t *testing.T) {
 }
 
 func TestEachCommandNamesTheLineOfABadBackendFile(t *testing.T) {
-	path := writeTemp(t, "My Store.yaml", "version: 1\nnmae: x\n")
+	path := writeTemp(t, "My Store.yaml", "version: 1\nnames: x\n")
 	for _, command := range [][]string{{"run"}, {"verify"}, {"replay", exampleScripts}} {
 		benchSays(t, exitCouldNotRun, path+": line 2: unknown key", append(command, "--driver=true", "--backend", path)...)
 	}
