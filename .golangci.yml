@@ -57,6 +57,10 @@ linters:
           files: ["**/search/*.go", "!$test"]
           list-mode: strict
           allow: [$gostd, lockbench/script$, lockbench/history$]
+        capacity:
+          files: ["**/capacity/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
         checker:
           files: ["**/checker/*.go", "**/checker/**/*.go", "!$test"]
           list-mode: lax
@@ -69,7 +73,7 @@ linters:
         results:
           files: ["**/results/*.go", "**/results/**/*.go", "!$test"]
           list-mode: lax
-          allow: [lockbench/history, lockbench/checker, lockbench/results, lockbench/script]
+          allow: [lockbench/history, lockbench/checker, lockbench/results, lockbench/script, lockbench/capacity]
           deny: [{pkg: lockbench, desc: results come from the history}]
         driver:
           files: ["**/driver/*.go", "**/driver/**/*.go", "!$test"]

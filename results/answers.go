@@ -12,7 +12,9 @@ import (
 type Answer struct {
 	Lock    string
 	Verdict checker.Verdict
-	Outages []*Trial
+	// Capacity is nil if it was not measured.
+	Capacity *Trial
+	Outages  []*Trial
 
 	trials []*Trial
 }
@@ -24,8 +26,8 @@ type Exhibit struct {
 	Remarks []string
 }
 
-// IsAnswer says whether the run is one of bench outage.
-func (s *Summary) IsAnswer() bool { return len(s.Outages()) > 0 }
+// IsAnswer says whether the run is one of bench capacity or outage.
+func (s *Summary) IsAnswer() bool { return len(s.Capacities())+len(s.Outages()) > 0 }
 
 // miss fails a trial for a reason that is no check's.
 func (t *Trial) miss(reason string) { t.Verdict, t.Missed = checker.Fail, append(t.Missed, reason) }
@@ -39,7 +41,14 @@ func (t *Trial) doubt(reason string) {
 func (s *Summary) Answers() (answers []Answer) {
 	for _, trials := range groupBy(s.all(), (*Trial).Lock) {
 		a := Answer{Lock: trials[0].Lock(), Verdict: Row(trials).Verdict(), trials: trials}
-		a.Outages = trials
+		for _, t := range trials {
+			switch {
+			case t.Curve != nil:
+				a.Capacity = t
+			case t.Outage != nil:
+				a.Outages = append(a.Outages, t)
+			}
+		}
 		answers = append(answers, a)
 	}
 	if last := len(answers) - 1; last >= 0 && s.Error != "" { // more of its trials may have been to come
@@ -51,6 +60,9 @@ func (s *Summary) Answers() (answers []Answer) {
 // Sentence gives the lock's figures, each against what was asked, and what it violated.
 func (a Answer) Sentence() string {
 	var clauses, violated []string
+	if a.Capacity != nil {
+		clauses = append(clauses, a.Capacity.load())
+	}
 	if len(a.Outages) > 0 {
 		worst := slices.MaxFunc(a.Outages, func(x, y *Trial) int { return slices.Compare(x.severity(), y.severity()) })
 		clauses = append(clauses, worst.downtime())
@@ -63,6 +75,8 @@ func (a Answer) Sentence() string {
 		clauses = append(clauses, "violated "+words.List(slices.Sorted(slices.Values(violated))))
 	case a.Verdict == checker.Inconclusive:
 		clauses = append(clauses, "did not earn a pass")
+	case a.Verdict == checker.Fail:
+		clauses = append(clauses, "so falls short of what was asked")
 	default:
 		clauses = append(clauses, "passed its checks")
 	}
@@ -120,7 +134,7 @@ func (s *Summary) AnswerSentences() (sentences []string) {
 
 // Exhibits are those of the tables of answers that have rows.
 func (s *Summary) Exhibits() []Exhibit {
-	return slices.DeleteFunc([]Exhibit{s.OutageTable()}, func(e Exhibit) bool { return len(e.Rows) == 0 })
+	return slices.DeleteFunc([]Exhibit{s.CapacityTable(), s.OutageTable()}, func(e Exhibit) bool { return len(e.Rows) == 0 })
 }
 
 // AnswerNotes says what each lock ran on, and what to bear in mind.
@@ -129,6 +143,10 @@ func (s *Summary) AnswerNotes() []string {
 }
 
 func writeAnswers(page *words.Page, s *Summary) {
+	for _, table := range s.CurveTables() {
+		page.Gap()
+		page.Grid(table)
+	}
 	for _, e := range s.Exhibits() {
 		page.Gap()
 		page.Grid(e.Grid)

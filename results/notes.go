@@ -17,6 +17,18 @@ const (
 	busyHarness = 0.7
 )
 
+// bottleneck is the harness or the machine, if either had no CPU to spare.
+func (t *Trial) bottleneck() Limit {
+	switch cpu := t.CPU; {
+	case cpu == nil:
+	case cpu.Harness >= busyHarness || cpu.Machine >= busyMachine && cpu.Harness >= cpu.Machine/2:
+		return HarnessLimit
+	case cpu.Machine >= busyMachine:
+		return MachineLimit
+	}
+	return ""
+}
+
 func notesOn(t *Trial) []string {
 	var notes []string
 	if t.OtherLines > 0 {
@@ -25,11 +37,11 @@ func notesOn(t *Trial) []string {
 	if t.Attempts.CalmError != "" {
 		notes = append(notes, fmt.Sprintf("With no fault in force, a call ended in the error %.200q.", t.Attempts.CalmError))
 	}
-	switch cpu := t.CPU; {
-	case cpu == nil:
-	case cpu.Harness >= busyHarness || cpu.Machine >= busyMachine && cpu.Harness >= cpu.Machine/2:
+	switch limit := t.bottleneck(); {
+	case t.Curve != nil: // it has a limit of its own
+	case limit == HarnessLimit:
 		notes = append(notes, "The harness, with the clients that run inside it, was the bottleneck: it took most of the CPU.")
-	case cpu.Machine >= busyMachine:
+	case limit == MachineLimit:
 		notes = append(notes, "The machine had little CPU to spare, so the timings show its limit as much as the lock's.")
 	}
 	if t.FellBehind() {

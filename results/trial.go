@@ -32,6 +32,10 @@ type Trial struct {
 	LeastMarginNS *int64  `json:"least_margin_ns,omitempty"`
 	Search        *Search `json:"search,omitempty"`
 
+	// Curve is set on a trial of bench capacity. Capacity is in grants a second: 0 if no rate
+	// meets the target, and nil if the search did not tell.
+	Capacity *float64 `json:"capacity,omitempty"`
+	Curve    *Curve   `json:"curve,omitempty"`
 	// Outage is set on a trial of bench outage.
 	Outage *Outage `json:"outage,omitempty"`
 	// Missed says which thresholds the lock did not meet. They fail it, though no check does.

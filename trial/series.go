@@ -26,6 +26,8 @@ type Series struct {
 	OnProgress func(Progress)
 
 	trials []trial
+	// p99, if set, makes each trial a search for the highest rate that meets it.
+	p99 time.Duration
 }
 
 // Progress is where a series has got to.
@@ -134,6 +136,9 @@ func (s *Series) Run(ctx context.Context, dir string) (*results.Summary, error) 
 	return series.Run(ctx, func(i int) (*results.Trial, error) {
 		t := s.trials[i]
 		t.number, t.dir = i+1, filepath.Join(dir, t.name())
+		if s.p99 > 0 {
+			return t.run(ctx, t.searchCapacity)
+		}
 		return t.run(ctx, t.hammer)
 	})
 }

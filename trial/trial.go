@@ -36,6 +36,9 @@ func (t trial) name() string {
 	if t.layout.Subject.Variant != "" {
 		name += "-" + t.layout.Subject.Variant
 	}
+	if t.p99 > 0 {
+		return name
+	}
 	if t.outage != nil {
 		return fmt.Sprintf("%s-%s-%s", name, t.outage.fault.Kind, t.outage.fault.Shape)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,19 +17,21 @@ import (
 // question is the settings of the commands that answer one.
 type question struct {
 	scenario.Scenario
-	maxOutage time.Duration
-	tries     int
+	p99, maxOutage time.Duration
+	tries          int
 }
 
 // keys are those of a scenario file, so that one file serves all of these commands.
 func (q *question) keys() *pflag.FlagSet {
 	keys := pflag.NewFlagSet("question", pflag.ContinueOnError)
 	keys.SortFlags = false
+	keys.DurationVar(&q.p99, "p99", trial.UsualP99, "the longest that 99 requests in 100 may wait")
 	keys.DurationVar(&q.maxOutage, "max-outage", 0, "fail a lock that is down for longer")
 	keys.IntVar(&q.tries, "tries", trial.UsualTries, "times to apply each fault")
 	ofRun := q.Flags()
 	ofRun.VisitAll(keys.AddFlag)
 	keys.Lookup("workers").Usage = "`number` of clients; of several, the largest"
+	keys.Lookup("rate").Usage = "fail a lock that cannot take so many requests a second"
 	return keys
 }
 
@@ -57,13 +60,12 @@ func (q *question) ask(cmd *cobra.Command, answer func(context.Context, []rig.Su
 	return cmd
 }
 
-// display is one that shows nothing with --quiet.
-func (q *question) display(c *console) (*display, func(trial.Progress)) {
+func (q *question) run(ctx context.Context, c *console, series *trial.Series) error {
 	display := newDisplay(c.err)
-	if q.Quiet {
-		return display, nil
+	if !q.Quiet {
+		series.OnProgress = display.show
 	}
-	return display, display.show
+	return c.runInFolder(ctx, q.Scenario, display, "", series.Run)
 }
 
 func outageCommand(c *console) *cobra.Command {
@@ -81,11 +83,31 @@ func outageCommand(c *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		display, show := q.display(c)
-		series.OnProgress = show
-		return c.runInFolder(ctx, q.Scenario, display, "", series.Run)
-	}, "keys", "key-choice", "hold", "think", "rate", "duration", "repeat")
+		return q.run(ctx, c, series)
+	}, "p99", "keys", "key-choice", "hold", "think", "rate", "duration", "repeat")
 	cmd.Flags().Lookup("nemesis").Usage = "`faults` to time (default kill:leader,partition:leader,kill-client:holder)"
 	cmd.Flags().Lookup("seed").Usage = "seed of the choice of victims"
+	return cmd
+}
+
+func capacityCommand(c *console) *cobra.Command {
+	q := new(question)
+	cmd := q.ask(&cobra.Command{
+		Use:   "capacity [scenario.yaml]",
+		Short: "Find how many locks a second meet a target of latency",
+		Long: "Find the highest steady rate of requests at which each lock meets a target of latency.\n" +
+			"Every flag is also a key of the scenario file, and wins over it.\n\n" +
+			"Exit codes: 0 pass, 1 a violation, no rate that meets the target, or less than --rate,\n2 could not run, 3 inconclusive.",
+		Example: "  bench capacity --p99 50ms --recipe zk,redis-fenced\n" +
+			"  bench capacity --p99 20ms --keys 100 --workers 64 --hold 5ms --rate 2000",
+	}, func(ctx context.Context, subjects []rig.Subject) error {
+		series, err := trial.PrepareCapacity(ctx, trial.CapacityRequest{Scenario: q.Scenario, P99: q.p99}, subjects)
+		if err != nil {
+			return err
+		}
+		return q.run(ctx, c, series)
+	}, "max-outage", "tries", "think", "repeat", "nemesis")
+	cmd.Flags().Lookup("duration").Usage = fmt.Sprintf("time to search each lock (default %v)", trial.UsualCapacitySearch)
+	cmd.Flags().Lookup("seed").Usage = "seed of the choice of keys and holds"
 	return cmd
 }

@@ -1,8 +1,10 @@
 package report
 
 import (
+	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"lockbench/checker"
 	"lockbench/results"
@@ -14,6 +16,7 @@ type answersPage struct {
 	*results.Summary
 	Headline, Reason string
 	Locks            []lockCard
+	Curves           *chart
 	Faults           []faultSection
 	Findings         []findings
 }
@@ -37,10 +40,13 @@ type faultSection struct {
 }
 
 func writeAnswersHTML(w io.Writer, dir string, s *results.Summary) error {
-	p := answersPage{Summary: s, Reason: s.Sentence()}
+	p := answersPage{Summary: s, Reason: s.Sentence(), Curves: curvesChart(s.Answers())}
 	p.Headline = string(s.Verdict)
 	for i, a := range s.Answers() {
 		card := lockCard{Answer: a, Style: i % styles}
+		if a.Capacity != nil {
+			card.Facts = append(card.Facts, capacityFact(a.Capacity))
+		}
 		for _, t := range a.Outages {
 			card.Facts = append(card.Facts, outageFact(t))
 			p.addTry(t.Outage.Title(), tryChart(dir, t, card.Style))
@@ -57,6 +63,20 @@ func writeAnswersHTML(w io.Writer, dir string, s *results.Summary) error {
 		}
 	}
 	return render(w, "answers.html", s.Phrase, p)
+}
+
+func capacityFact(t *results.Trial) fact {
+	f := fact{
+		Name:  fmt.Sprint("Locks a second, p99 ", time.Duration(t.Curve.TargetNS)),
+		Value: t.CapacityCell(), Detail: t.Curve.Interval(), Verdict: t.Verdict,
+	}
+	if t.Curve.Needed > 0 {
+		f.Detail += fmt.Sprintf("; %g needed", t.Curve.Needed)
+	}
+	if t.Curve.Limit != "" && t.Curve.Limit != results.LockLimit {
+		f.Detail += "; limited by the " + string(t.Curve.Limit)
+	}
+	return f
 }
 
 func outageFact(t *results.Trial) fact {

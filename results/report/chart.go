@@ -16,10 +16,14 @@ type chart struct {
 	Bands          []band
 	Lines          []line
 	Columns        []column
+	Rules          []rule
 	Labels         []label
 	// Legend is set if the lines need naming.
 	Legend bool
 }
+
+// rule is a straight line that marks a threshold.
+type rule struct{ X1, Y1, X2, Y2 percent }
 
 // label is text that begins just above a point.
 type label struct {

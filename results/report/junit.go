@@ -74,6 +74,9 @@ func writeJUnit(w io.Writer, s *results.Summary) error {
 					Class: class, Name: fmt.Sprintf("%s, repeat %d", words.Plural(t.Workers, "worker"), i+1),
 					Seconds: seconds(t.WarmupNS + t.MeasuredNS),
 				}
+				if t.Curve != nil {
+					c.Name, c.Seconds = "capacity", ""
+				}
 				if t.Outage != nil {
 					c.Name = "outage " + words.Printable(t.Outage.Fault)
 				}
