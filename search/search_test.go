@@ -202,3 +202,11 @@ func TestShrinkingLeavesOnlyTheStepsThatMatter(t *testing.T) {
 		t.Errorf("%d rounds left %s", rounds, text(s.Best))
 	}
 }
+
+func TestOneRoundOfShrinkingLeavesOneOfManyNewcomers(t *testing.T) {
+	s := NewShrinker(steps("a acquire; b acquire; a cut").add(newcomers).script(), func(s script.Script) bool { return s.Validate() == nil })
+	const want = "a acquire; a cut; wait 0.78; f acquire; wait 0.52"
+	if !slices.ContainsFunc(s.Candidates(), func(candidate script.Script) bool { return text(candidate) == want }) {
+		t.Errorf("no candidate is %s", want)
+	}
+}

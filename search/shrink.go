@@ -66,7 +66,7 @@ func (s *Shrinker) Candidates() (round []script.Script) {
 		if !s.permits(candidate) {
 			return false
 		}
-		if !s.tried[text(candidate)] {
+		if !s.tried[text(candidate)] && Simpler(candidate, s.Best) < 0 {
 			s.tried[text(candidate)], s.omitted[text(candidate)] = true, omitted
 			round = append(round, candidate)
 		}
@@ -93,15 +93,26 @@ func (s *Shrinker) Candidates() (round []script.Script) {
 		offer(alone, nil)
 	}
 	for _, who := range s.Best.Clients() {
-		var own []int
-		for i, step := range s.Best.Steps {
-			if step.Who == who {
-				own = append(own, i)
-			}
-		}
+		own := placesOf(s.Best, func(step script.Step) bool { return step.Who == who })
 		offer(without(s.Best, own...), own)
+		// Of many clients that only ask, one is mostly enough.
+		others := placesOf(s.Best, func(step script.Step) bool { return step.Who != who && onlyAsks(s.Best, step.Who) })
+		offer(without(s.Best, others...), nil)
 	}
 	return round
+}
+
+func placesOf(s script.Script, matches func(script.Step) bool) (places []int) {
+	for i, step := range s.Steps {
+		if matches(step) {
+			places = append(places, i)
+		}
+	}
+	return places
+}
+
+func onlyAsks(s script.Script, who script.Actor) bool {
+	return !slices.ContainsFunc(s.Steps, func(step script.Step) bool { return step.Who == who && step.Verb != script.Acquire })
 }
 
 // Failed takes those of the round that failed in the same way, and any other scripts that did.

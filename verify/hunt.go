@@ -186,13 +186,17 @@ func (h *hunter) failed() bool {
 // conclude says what keeps the search from being a pass.
 func (h *hunter) conclude() {
 	h.outcome.Coverage = h.search.Coverage()
-	if h.failed() {
-		return
-	}
 	for _, s := range h.suspects {
-		if !s.examined && h.isGrave(s) {
+		switch {
+		case !h.isGrave(s):
+		case s.unproven > 0:
+			h.outcome.Doubts = append(h.outcome.Doubts, s.doubt("never again among few"))
+		case !s.examined && !h.failed():
 			h.outcome.Doubts = append(h.outcome.Doubts, s.doubt("there was no time to play it again"))
 		}
+	}
+	if h.failed() {
+		return
 	}
 	if planned, owed := h.search.Progress(); !h.search.Done() {
 		h.doubt(fmt.Sprintf("the search was cut short, after %d of the %d scripts enumerated so far", planned-owed, planned))

@@ -14,6 +14,8 @@ import (
 const (
 	// Replays is how often a finding that fails the lock is played, for its rate.
 	Replays = 20
+	// nearlyAll of them are enough to look no further.
+	nearlyAll = Replays * 9 / 10
 	// mostUnsure bounds the inconclusive plays that are played again.
 	mostUnsure = 10 * lanes.Few
 )
@@ -57,10 +59,10 @@ func (h *hunter) confirm(ctx context.Context, s *suspect) error {
 		if err := try(ctx, h.lanes.AmongFew, []*trial{t}); err != nil {
 			return err
 		}
-		if t.failed > best.failed {
+		if t.failed >= min(nearlyAll, best.failed*5/4+1) { // less of a gain may be chance
 			best = t
 		}
-		if best.failed >= Replays*9/10 {
+		if best.failed >= nearlyAll {
 			break
 		}
 	}
@@ -68,18 +70,17 @@ func (h *hunter) confirm(ctx context.Context, s *suspect) error {
 	return nil
 }
 
-// judge makes a finding of what has failed among few lanes, and a doubt of what has not.
+// judge makes a finding of what has failed among few lanes.
 func (h *hunter) judge(t *trial) {
-	t.examined = true
-	switch {
-	case t.failed > 0:
-		h.addFinding(Finding{
-			Cause: t.cause, Script: t.script, Play: t.shown, Failed: t.failed, Replays: t.times,
-			Found: t.found, Gates: t.gates, Accepted: h.accepted[t.kind],
-		})
-	case h.isGrave(t.suspect):
-		h.outcome.Doubts = append(h.outcome.Doubts, t.doubt("never again among few"))
+	if t.examined = true; t.failed == 0 {
+		t.unproven++
+		return
 	}
+	t.unproven = 0
+	h.addFinding(Finding{
+		Cause: t.cause, Script: t.script, Play: t.shown, Failed: t.failed, Replays: t.times,
+		Found: t.found, Gates: t.gates, Accepted: h.accepted[t.kind],
+	})
 }
 
 // addFinding makes one of twins.

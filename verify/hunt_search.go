@@ -24,6 +24,9 @@ const exploreAtOnce, exploringBatches = 200, 4
 // firstScripts have the machine to themselves.
 const firstScripts = 100
 
+// mostStops is how often --fail-fast stops the search for a suspect that then proves nothing.
+const mostStops = 3
+
 var (
 	errTimeIsUp = errors.New("the time is up")
 	errSuspect  = errors.New("there is a suspect")
@@ -182,9 +185,13 @@ func (h *hunter) observe(s script.Script, p lanes.Play) (suspicious bool) {
 		if i < 0 {
 			i = len(h.suspects)
 			h.suspects = append(h.suspects, &suspect{kind: kindOf(c), gates: gates, found: time.Since(h.began), first: s, play: p})
-			suspicious = suspicious || gates && !h.accepted[kindOf(c)]
 		}
-		h.suspects[i].add(s)
+		known := h.suspects[i]
+		if known.examined && known.unproven > 0 {
+			known.reopen()
+		}
+		suspicious = suspicious || len(known.scripts) == 0 && known.unproven < mostStops && h.isGrave(known)
+		known.add(s)
 	}
 	return suspicious
 }

@@ -13,8 +13,10 @@ import (
 const (
 	// tries is how often a contender, or a part of one, is played.
 	tries = 3
-	// shrinkFor is when no further round of shrinking begins.
-	shrinkFor = 15 * time.Second
+	// shrinkFor is when no further round of shrinking begins, but for a script of more
+	// than fewSteps. That gets until shrinkLongFor.
+	shrinkFor, shrinkLongFor = 15 * time.Second, 45 * time.Second
+	fewSteps                 = 8
 )
 
 // shrink tries the suspects' scripts and their parts, in rounds. A script is sure, and is
@@ -31,7 +33,7 @@ func (h *hunter) shrink(ctx context.Context, suspects []*suspect) error {
 		})
 		round[s] = append(round[s], shrinkers[s].Candidates()...)
 	}
-	for deadline := time.Now().Add(shrinkFor); len(round) > 0 && time.Now().Before(deadline); {
+	for began := time.Now(); len(round) > 0; {
 		sure, err := h.playRound(ctx, suspects, round)
 		if err != nil {
 			return err
@@ -39,7 +41,9 @@ func (h *hunter) shrink(ctx context.Context, suspects []*suspect) error {
 		absorb(suspects)
 		clear(round)
 		for s, scripts := range sure {
-			if shrinkers[s].Failed(scripts); !s.examined {
+			shrinkers[s].Failed(scripts)
+			spent, long := time.Since(began), len(shrinkers[s].Best.Steps) > fewSteps
+			if !s.examined && (spent < shrinkFor || long && spent < shrinkLongFor) {
 				round[s] = shrinkers[s].Candidates()
 			}
 		}

@@ -44,7 +44,12 @@ type suspect struct {
 	// trials are those of shrinking, the surest first and then the simplest.
 	trials   []*trial
 	examined bool
+	// unproven counts the examinations in which it did not fail again. It is 0 once it has.
+	unproven int
 }
+
+// reopen has a suspect that was not proven examined again, by the scripts that show it from now on.
+func (s *suspect) reopen() { s.examined, s.scripts, s.trials = false, nil, nil }
 
 // add keeps the simplest scripts, and the simplest for each size of crowd. What needs many
 // clients, or a race, also shows in other scripts by the load of their neighbours.

@@ -1,0 +1,66 @@
+package verify
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"lockbench/internal/recipetest"
+	"lockbench/lock"
+	"lockbench/lock/memory"
+	"lockbench/rig"
+	"lockbench/scenario"
+)
+
+// barging grants a key that is taken, if it may.
+type barging struct {
+	lock.Locker
+	may func() bool
+}
+
+func (b barging) Acquire(ctx context.Context, key string) (lock.Hold, error) {
+	for {
+		briefly, stop := context.WithTimeout(ctx, 20*time.Millisecond)
+		hold, err := b.Locker.Acquire(briefly, key)
+		if stop(); err == nil {
+			return lock.BareHold(hold.Release), nil
+		} else if ctx.Err() != nil {
+			return nil, err
+		}
+		if b.may() {
+			return lock.BareHold(func(context.Context) error { return nil }), nil
+		}
+	}
+}
+
+func TestAKindOfFailureThatDidNotRecurIsExaminedAgainWhenItComesBack(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it searches for some seconds")
+	}
+	s := scenario.Default()
+	s.Nemesis, s.Lease, s.FailFast = []string{"long-hold"}, 500*time.Millisecond, true
+	recipetest.Must(t, s.Normalize())
+	var broken atomic.Bool
+	factory := memory.New()
+	subject := rig.Subject{Name: "barging", Factory: func(ctx context.Context, config lock.Config) (lock.Locker, error) {
+		sound, err := factory(ctx, config)
+		return barging{sound, broken.Load}, err
+	}}
+	layouts, err := rig.LayOut(t.Context(), &s, []rig.Subject{subject}, nil)
+	recipetest.Must(t, err)
+	// It is broken for the search, sound while the first suspect is examined, and then broken for good.
+	searches, stage := 0, ""
+	hunt := Hunt{Layout: layouts[0], Dir: t.TempDir(), OnProgress: func(now Standing) {
+		if now.Stage != stage && now.Stage == "searching" {
+			searches++
+		}
+		stage = now.Stage
+		broken.Store(stage == "searching" || searches > 1)
+	}}
+	outcome, err := hunt.Run(t.Context())
+	recipetest.Must(t, err)
+	if len(outcome.Findings) == 0 || outcome.Findings[0].Kind != "granted-twice" || searches < 2 {
+		t.Errorf("%d searches gave %+v and %+v", searches, outcome.Findings, outcome.Doubts)
+	}
+}
