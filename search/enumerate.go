@@ -44,7 +44,7 @@ func blowScripts() (scripts []ranked) {
 			scripts = append(scripts, sequelsOf(before.then(blow).then(trigger...), blow, at.minor || blow.Way != 0)...)
 		}
 	}
-	return slices.Concat(scripts, phaseScripts(), crowdScripts(),
+	return slices.Concat(scripts, phaseScripts(), crowdScripts(), groupScripts(), churnScripts(),
 		withPasts(recentPasts, probes), withPasts(longPasts, probes[:plainProbes]))
 }
 

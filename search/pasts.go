@@ -2,7 +2,7 @@ package search
 
 import "strings"
 
-// recentPasts are what client a may have been through. Each leaves the lock free.
+// recentPasts are what client a may have been through. Each leaves the usual key free.
 var recentPasts = []string{
 	// It has lost the lock, or its place.
 	"a acquire; a cut; wait 1.3; a heal; wait 0.2",
@@ -19,6 +19,8 @@ var recentPasts = []string{
 	"a acquire; a reset; wait 0.5; a release",
 	"a acquire other; a release",
 	"b acquire; a acquire; b release; a release",
+	// Another key is in use throughout, or its holder has vanished.
+	"g acquire other; h acquire other", "g acquire other; h acquire other; g cut",
 	// Its clock, or that of the others, has been wrong from the start.
 	"a clock +100", "a clock -100", "b clock +100", "b clock -100",
 }
@@ -49,6 +51,9 @@ var probes = []string{
 	waiting + "; a cut; wait 1.3; a heal; wait 0.5",
 	holding + "; a drop request 1; a release",
 	"a drop reply 1; " + holding,
+	// Nobody is around when its lease runs out.
+	"a acquire; a cut; wait 1.45; b acquire",
+	"a acquire; a kill; wait 1.45; b acquire",
 }
 
 // plainProbes are the first few, which also follow a past that takes long.

@@ -3,8 +3,8 @@
 //
 // It learns which messages each situation takes (situations.go), and enumerates a fault on
 // each, or on its client, with what may follow (enumerate.go, sequels.go) and what may have
-// gone before (pasts.go). Beside those go long scripts (long.go), faults on servers
-// (servers.go), and scripts that are made up from feedback (explore.go).
+// gone before (pasts.go). Beside those go long scripts (long.go), longer lines (lines.go),
+// faults on servers (servers.go), and scripts that are made up from feedback (explore.go).
 package search
 
 import (
