@@ -90,7 +90,9 @@ func (l *lane) run(ctx context.Context) (play *Play, err error) {
 		return nil, err
 	}
 	report := judge.Finish()
-	if report.SetupError != "" {
+	if report.SetupError == "" {
+		l.worked.Store(true)
+	} else if !l.worked.Load() {
 		return nil, fmt.Errorf("nothing was granted, and every attempt ended in: %s", report.SetupError)
 	}
 	play = &Play{Header: header, Events: log.since(0), Report: report, crowded: crowded()}

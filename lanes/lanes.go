@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -64,6 +65,9 @@ type Lanes struct {
 	outage *semaphore.Weighted
 	// independence is found out once, before lanes first run side by side.
 	independence sync.Once
+	// worked says that some play has shown the set-up to work. One that then has nothing
+	// but errors is only inconclusive.
+	worked atomic.Bool
 	// sound ends when a server dies or a driver breaks.
 	sound context.Context
 	spoil context.CancelCauseFunc

@@ -166,6 +166,19 @@ func TestAStepThatCannotHappenIsNamed(t *testing.T) {
 	}
 }
 
+func TestOnePlayOfNothingButErrorsDoesNotEndTheRest(t *testing.T) {
+	picky := wrapped{acquire: func(ctx context.Context, key string, sound lock.Locker) (lock.Hold, error) {
+		if strings.HasSuffix(key, "odd") {
+			return nil, errors.New("bad name")
+		}
+		return sound.Acquire(ctx, key)
+	}}
+	plays, _ := play(t, picky.subject(nil), 1, parse(t, handOver, "a acquire odd", handOver))
+	if plays[1].Report.SetupError == "" || plays[1].Report.Verdict == checker.Pass || plays[2].Report.Verdict != checker.Pass {
+		t.Errorf("got %+v, and then %+v", plays[1].Report, plays[2].Report)
+	}
+}
+
 func TestALockOnWhichKeysBlockEachOtherGetsOneLane(t *testing.T) {
 	t.Parallel()
 	global := wrapped{acquire: func(ctx context.Context, _ string, sound lock.Locker) (lock.Hold, error) {
