@@ -3,6 +3,9 @@ package cause
 // Teams accept findings by their kinds, so a kind keeps its name and its meaning.
 // Causes that one defect can lead to share a kind.
 
+// WallClock is the kind of failure that only a step of a clock explains.
+const WallClock = "wall-clock"
+
 // Why two clients held at once.
 var (
 	neverTold = Cause{
@@ -50,7 +53,7 @@ var (
 			"only its own claim.",
 	}
 	expiryByClock = Cause{
-		Kind: "wall-clock",
+		Kind: WallClock,
 		Why:  "A wall clock that had stepped ended a lease early.",
 		Fix: "Send the lease as a duration for the server to count, and never compare times from " +
 			"different machines.",
@@ -96,7 +99,7 @@ var (
 		Fix:  "Keep the counter where a write is durable on a majority before it is acknowledged.",
 	}
 	tokensByClock = Cause{
-		Kind: expiryByClock.Kind,
+		Kind: WallClock,
 		Why:  "Tokens fell after a wall clock had stepped.",
 		Fix:  "Take tokens from a counter on the server, not from the time.",
 	}
@@ -147,7 +150,7 @@ var (
 		Fix:  "Map keys to names one to one, by escaping or hashing them whole, and share no mutex between keys.",
 	}
 	waitByClock = Cause{
-		Kind: expiryByClock.Kind,
+		Kind: WallClock,
 		Why:  "After a wall clock had stepped, a claim or a wait lasted far longer than a lease.",
 		Fix:  "Send the lease as a duration for the server to count, and time waits on a monotonic clock.",
 	}
@@ -171,7 +174,7 @@ var (
 		Fix:  "Renew at a third of the lease, and retry a renewal that fails for as long as the lease lasts.",
 	}
 	lossByClock = Cause{
-		Kind: expiryByClock.Kind,
+		Kind: WallClock,
 		Why:  "A healthy holder lost the lock after a wall clock had stepped.",
 		Fix:  "Time the lease on a monotonic clock, and send it to the server as a duration.",
 	}

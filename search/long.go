@@ -1,6 +1,7 @@
 package search
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -46,7 +47,7 @@ func longScripts(lease time.Duration) (scripts []script.Script) {
 	return scripts
 }
 
-// crowdScripts are too costly to be among the first. Most have dozens of waiters, ahead of
+// crowdScripts are too costly to be among the first. Some have dozens of waiters, ahead of
 // a client, behind it, or on another key.
 func crowdScripts() (scripts []ranked) {
 	for _, text := range []string{
@@ -56,6 +57,12 @@ func crowdScripts() (scripts []ranked) {
 		"crowd size 40; a acquire one; crowd acquire; b acquire one; a hold 2",
 	} {
 		scripts = append(scripts, ranked{steps(text), basic})
+	}
+	// A race inside a client needs no fault, but thousands of attempts.
+	for _, size := range []int{3, 4, 5, 7, 8} {
+		for _, wait := range []string{"wait 1", "wait 1.5"} {
+			scripts = append(scripts, ranked{steps(fmt.Sprintf("crowd size %d; crowd hammer", size)).add(wait), basic})
+		}
 	}
 	return scripts
 }

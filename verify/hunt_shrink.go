@@ -73,15 +73,11 @@ func (h *hunter) playRound(
 	return sure, nil
 }
 
-// absorb sets aside the suspects of a check that the lock surely fails in the plainest
-// use. Any script may then fail it, and a fault in one says nothing of the cause.
+// absorb sets aside the suspects that another of the same check explains.
 func absorb(suspects []*suspect) {
-	for _, plain := range suspects {
-		if best := plain.trials[0]; plain.examined || best.failed < tries || !search.IsPlain(best.script) {
-			continue
-		}
-		for _, other := range suspects {
-			other.examined = other.examined || other != plain && other.kind.check == plain.kind.check
-		}
+	for _, other := range suspects {
+		other.examined = other.examined || slices.ContainsFunc(suspects, func(s *suspect) bool {
+			return s != other && !s.examined && s.kind.check == other.kind.check && s.explains(other)
+		})
 	}
 }

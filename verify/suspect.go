@@ -83,6 +83,21 @@ func (s *suspect) finalists() (scripts []script.Script) {
 	return scripts
 }
 
+// explains says that another kind of failure of the same check is likely to have this one's cause.
+func (s *suspect) explains(other *suspect) bool {
+	if best := s.trials[0]; best.failed == tries && search.IsPlain(best.script) {
+		return true // any script may then fail, and a fault in one says nothing of the cause
+	}
+	// A lock that trusts a wall clock goes wrong in as many ways as it has timers.
+	return s.needsClock() && other.needsClock() && other.kind.name != cause.WallClock
+}
+
+// needsClock says that it surely fails with a step of a clock, and has never without.
+func (s *suspect) needsClock() bool {
+	without := slices.IndexFunc(s.trials, func(t *trial) bool { return !t.script.Has(script.Clock) })
+	return s.trials[0].failed == tries && without > 0 && s.trials[without].failed == 0
+}
+
 func (s *suspect) doubt(why string) Doubt {
 	return Doubt{Text: fmt.Sprintf("a script failed %s among many lanes, and %s", s.kind.check, why), Script: s.first, Play: &s.play}
 }
