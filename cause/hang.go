@@ -42,7 +42,7 @@ func (p *play) explainHang(w checker.Witness) Cause {
 		return failedAcquire
 	case h.holderVanished(), h.anySuspect(func(w *wait) bool { return p.hit(w.worker, kills, w.span) }):
 		return deadClient
-	case h.anySuspect(func(w *wait) bool { return !w.granted && h.askedTwice(w) }):
+	case h.anySuspect(func(w *wait) bool { return (!w.granted || h.foundFree(w)) && h.askedTwice(w) }):
 		return repeatedAcquire
 	case h.anyStuck(func(w *wait) bool { return p.hit(w.worker, hampers, span{w.from, h.from}) }):
 		return waiterSleeps
@@ -63,6 +63,9 @@ func (h hang) otherKeyHeld() bool {
 		return other.Key.Name != h.key && other.held().shared(h.span) >= h.length()/2
 	})
 }
+
+// foundFree says that a wait began with no holder ahead, and so had no wake-up to miss.
+func (h hang) foundFree(w *wait) bool { return h.last == nil || h.last.release.to <= w.from }
 
 func (h hang) keepsFailing(w *wait) bool {
 	recent := slices.DeleteFunc(slices.Clone(w.errors), func(at int64) bool { return !h.has(at) })

@@ -3,6 +3,7 @@ package lanes
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,15 +16,25 @@ import (
 // largestWave is for processes. Its lanes take each step at once, which a larger one would crowd.
 const largestWave = 48
 
+// thaws is how many waves the plays of one script that freezes are spread over. All in a
+// process wake at once, and so mostly win or lose a race together.
+const thaws = 5
+
 // job is a script that is waiting for a lane.
 type job struct {
 	index int
-	beat  nemesis.Beat
-	lead  float64
+	share
+	lead float64
 	// processes are those that its wave needs to itself.
 	processes int64
 	// lanes is what it counts as, which is more than one with a large crowd.
 	lanes int
+}
+
+// share is the same for jobs that can go in one wave.
+type share struct {
+	beat nemesis.Beat
+	thaw int
 }
 
 func lanesOf(jobs []job) (lanes int) {
@@ -54,9 +65,15 @@ func (l *Lanes) playAmong(ctx context.Context, most int, scripts []script.Script
 	defer stop(nil)
 	defer context.AfterFunc(l.sound, func() { stop(context.Cause(l.sound)) })()
 	b := &batch{Lanes: l, scripts: scripts, most: most, stop: stop, each: each}
+	copies := map[string]int{}
 	for i, s := range scripts {
-		beat, lead := nemesis.BeatOf(s)
-		b.again = append(b.again, job{i, beat, lead, int64(len(nemesis.Detached(s))), max(1, s.CrowdSize()/script.UsualCrowd)})
+		j := job{index: i, processes: int64(len(nemesis.Detached(s))), lanes: max(1, s.CrowdSize()/script.UsualCrowd)}
+		if j.beat, j.lead = nemesis.BeatOf(s); s.Has(script.Freeze) && !j.beat.Servers {
+			text := strings.Join(s.Lines(), "\n")
+			j.thaw = copies[text] % thaws
+			copies[text]++
+		}
+		b.again = append(b.again, j)
 	}
 	for len(b.again) > 0 && ctx.Err() == nil {
 		jobs := b.again
@@ -111,7 +128,7 @@ func (b *batch) hitServers(ctx context.Context, groups [][]job) {
 
 // sortOut groups the jobs that can share a wave, and keeps their order.
 func sortOut(jobs []job) (alone []job, onProcesses, onServers [][]job) {
-	places := map[nemesis.Beat]int{}
+	places := map[share]int{}
 	for _, j := range jobs {
 		groups := &onProcesses
 		if j.beat.Steps == "" {
@@ -120,10 +137,10 @@ func sortOut(jobs []job) (alone []job, onProcesses, onServers [][]job) {
 		} else if j.beat.Servers {
 			groups = &onServers
 		}
-		if _, known := places[j.beat]; !known {
-			places[j.beat], *groups = len(*groups), append(*groups, nil)
+		if _, known := places[j.share]; !known {
+			places[j.share], *groups = len(*groups), append(*groups, nil)
 		}
-		(*groups)[places[j.beat]] = append((*groups)[places[j.beat]], j)
+		(*groups)[places[j.share]] = append((*groups)[places[j.share]], j)
 	}
 	return alone, onProcesses, onServers
 }

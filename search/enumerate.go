@@ -44,7 +44,7 @@ func blowScripts() (scripts []ranked) {
 			scripts = append(scripts, sequelsOf(before.then(blow).then(trigger...), blow, at.minor || blow.Way != 0)...)
 		}
 	}
-	return slices.Concat(scripts, phaseScripts(), crowdScripts(), groupScripts(), churnScripts(),
+	return slices.Concat(scripts, phaseScripts(), thawScripts(), crowdScripts(), groupScripts(), churnScripts(),
 		withPasts(recentPasts, probes), withPasts(longPasts, probes[:plainProbes]))
 }
 
@@ -60,18 +60,25 @@ func (s *Search) messageScripts(among []situation, recovers bool) (scripts []ran
 			if aim.Verb != script.Cancel || at.acquiring() {
 				scripts = append(scripts, sequelsOf(at.aimed(recovers, aim), aim, at.minor)...)
 			}
-			if aim.Verb != script.Drop || recovers {
-				continue
-			}
-			// Each loss has a retry of its own, of which the recoveries show only the first's.
-			for _, second := range steps("a drop request 1; a cancel request 1") {
-				if second.Verb != script.Cancel || at.acquiring() {
+			for _, second := range seconds(aim) {
+				if cancels := aim.Verb == script.Cancel || second.Verb == script.Cancel; !recovers && (!cancels || at.acquiring()) {
 					scripts = append(scripts, ranked{at.aimed(true, aim, second), basic})
 				}
 			}
 		}
 	}
 	return scripts
+}
+
+// seconds are the faults that may come right after one on a message.
+func seconds(first script.Step) draft {
+	switch {
+	case first.Verb == script.Drop: // each loss has a retry of its own, and the recoveries show only the first's
+		return steps("a drop request 1; a cancel request 1")
+	case first.Verb == script.Cancel && first.Way == script.Out: // it never hears what became of that request
+		return steps("a drop reply 1; a drop reply 2")
+	}
+	return nil
 }
 
 // aims are each fate for each of so many messages.
@@ -100,6 +107,18 @@ func phaseScripts() (scripts []ranked) {
 		} {
 			scripts = append(scripts, ranked{d.add(pastLease), usual},
 				ranked{d.add("a cut").add(pastLease), usual}, ranked{d.add("a cut").add(newcomers), basic})
+		}
+	}
+	return scripts
+}
+
+// thawScripts freeze a client for different times, so that each has a thaw of its own. On
+// waking, its overdue timers race the messages that have come meanwhile.
+func thawScripts() (scripts []ranked) {
+	for i := range 8 {
+		frozen := script.Step{Verb: script.Wait, Leases: float64(130+5*i) / 100}
+		for _, d := range []draft{steps(waiting).add("a freeze; b release"), steps(holding).add("a freeze")} {
+			scripts = append(scripts, ranked{d.then(frozen).add("a thaw; wait 0.55"), basic})
 		}
 	}
 	return scripts

@@ -10,6 +10,7 @@ import (
 
 // longScripts take too long to come last, or have a crowd.
 func longScripts(lease time.Duration) (scripts []script.Script) {
+	scripts = append(scripts, Hammering())
 	for _, text := range []string{
 		// Holds, waits and idle times of ten leases and more, and what follows them.
 		"a acquire; b acquire; a hold 2",
@@ -31,8 +32,7 @@ func longScripts(lease time.Duration) (scripts []script.Script) {
 		holding + ";" + strings.Repeat("a drop request 1; wait 0.45;", 20) + pastLease,
 		holding + "; a slow 0.05; wait 6; a cut; wait 1.5",
 		waiting + ";" + strings.Repeat("a reset; wait 0.3;", 20),
-		// A crowd: hammering, arriving all at once, and behind a victim.
-		"crowd hammer; wait 3",
+		// A crowd: arriving all at once, and behind a victim.
 		"crowd acquire; crowd release; crowd acquire; crowd release; crowd acquire; crowd release; crowd acquire",
 		"a acquire; crowd acquire; a cut; wait 1.5",
 		"a acquire; crowd acquire; a kill",
@@ -66,6 +66,9 @@ func crowdScripts() (scripts []ranked) {
 	}
 	return scripts
 }
+
+// Hammering is the likeliest script to show a race that needs no fault.
+func Hammering() script.Script { return steps("crowd hammer; wait 3").script() }
 
 // keyScripts have two keys in use at once, most with names that a lock might take for one.
 func keyScripts(lease time.Duration) (scripts []draft) {

@@ -33,6 +33,11 @@ func (h *hunter) examine(ctx context.Context) error {
 	h.enter("confirming")
 	// An overlap says more than the falling token that comes with it.
 	slices.SortStableFunc(grave, func(a, b *suspect) int { return cmp.Compare(a.kind.check, b.kind.check) })
+	if !h.Layout.Scenario.FailFast {
+		if err := h.confirmTogether(ctx, grave); err != nil {
+			return err
+		}
+	}
 	for _, s := range grave {
 		if h.Layout.Scenario.FailFast && h.failed() {
 			break
@@ -46,6 +51,39 @@ func (h *hunter) examine(ctx context.Context) error {
 
 // isGrave says whether a suspect would fail the lock.
 func (h *hunter) isGrave(s *suspect) bool { return s.gates && !h.accepted[s.kind] }
+
+// confirmTogether saves time on a lock with many bugs. The sure suspects share one round
+// of few lanes, and those that fail there get the rest of their replays among many.
+func (h *hunter) confirmTogether(ctx context.Context, suspects []*suspect) error {
+	var trials []*trial
+	for _, s := range suspects {
+		if best := s.trials[0]; !s.examined && best.failed == tries {
+			trials = append(trials, &trial{suspect: s, script: best.script})
+		}
+	}
+	if len(trials) < 2 {
+		return nil
+	}
+	for _, t := range trials {
+		t.times = max(1, lanes.Few/len(trials))
+	}
+	if err := try(ctx, h.lanes.AmongFew, trials); err != nil {
+		return err
+	}
+	trials = slices.DeleteFunc(trials, func(t *trial) bool { return t.failed == 0 })
+	for _, t := range trials {
+		t.times = Replays - t.times
+	}
+	if err := try(ctx, h.lanes.Explore, trials); err != nil {
+		return err
+	}
+	for _, t := range trials {
+		if t.times = Replays; !t.examined && t.failed >= nearlyAll {
+			h.judge(t)
+		}
+	}
+	return nil
+}
 
 // confirm replays a suspect's best script with few lanes running and, unless that nearly
 // always fails, the next best: one with more steps leaves less to chance.
@@ -112,7 +150,8 @@ func (h *hunter) settleDoubts(ctx context.Context) error {
 	slight := slices.DeleteFunc(slices.Clone(h.suspects), func(s *suspect) bool { return s.examined })
 	var trials []*trial
 	for _, s := range slight {
-		quickest := slices.MinFunc(s.scripts, func(a, b script.Script) int { return cmp.Compare(a.Waited(), b.Waited()) })
+		// Of those that take as many whole leases, the first is the simplest.
+		quickest := slices.MinFunc(s.scripts, func(a, b script.Script) int { return cmp.Compare(int(a.Waited()), int(b.Waited())) })
 		trials = append(trials, &trial{suspect: s, script: quickest, times: min(Replays, max(1, lanes.Few/len(slight)))})
 	}
 	if err := try(ctx, h.lanes.AmongFew, trials); err != nil {

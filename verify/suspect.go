@@ -69,7 +69,8 @@ func (s *suspect) note(t *trial) {
 	slices.SortFunc(s.trials, func(a, b *trial) int { return cmp.Or(b.failed-a.failed, search.Simpler(a.script, b.script)) })
 }
 
-// finalists are the best scripts of different lengths or, if none has failed again, the simplest.
+// finalists are the best scripts of different lengths or, if none has failed again, the
+// simplest. A race may have shown in those by mere chance, and so a crowd hammers last.
 func (s *suspect) finalists() (scripts []script.Script) {
 	for _, t := range s.trials {
 		sameLength := func(other script.Script) bool { return len(other.Steps) == len(t.script.Steps) }
@@ -78,7 +79,7 @@ func (s *suspect) finalists() (scripts []script.Script) {
 		}
 	}
 	if len(scripts) == 0 {
-		return s.scripts[:min(len(s.scripts), 2)]
+		return append(slices.Clone(s.scripts[:min(len(s.scripts), 2)]), search.Hammering())
 	}
 	return scripts
 }
@@ -92,10 +93,13 @@ func (s *suspect) explains(other *suspect) bool {
 	return s.needsClock() && other.needsClock() && other.kind.name != cause.WallClock
 }
 
-// needsClock says that it surely fails with a step of a clock, and has never without.
+// needsClock says that its best script surely fails, and not without its steps of a clock.
 func (s *suspect) needsClock() bool {
-	without := slices.IndexFunc(s.trials, func(t *trial) bool { return !t.script.Has(script.Clock) })
-	return s.trials[0].failed == tries && without > 0 && s.trials[without].failed == 0
+	best := s.trials[0]
+	rest := slices.DeleteFunc(slices.Clone(best.script.Steps), func(step script.Step) bool { return step.Verb == script.Clock })
+	return best.failed == tries && slices.ContainsFunc(s.trials, func(t *trial) bool {
+		return t.failed == 0 && len(rest) < len(best.script.Steps) && slices.Equal(t.script.Steps, rest)
+	})
 }
 
 func (s *suspect) doubt(why string) Doubt {
@@ -125,7 +129,7 @@ func try(ctx context.Context, play func(context.Context, []script.Script, func(i
 	return play(ctx, scripts, func(i int, p lanes.Play) {
 		for _, c := range cause.Of(p.Header, p.Events, p.Report) {
 			if t := owners[i]; kindOf(c) == t.kind {
-				if t.failed++; t.shown.Header.Hang == nil { // one that tells what was stuck is kept
+				if t.failed++; t.failed == 1 || t.shown.Header.Hang == nil && p.Header.Hang != nil { // that tells what was stuck
 					t.shown, t.cause = p, c
 				}
 			}
