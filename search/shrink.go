@@ -20,6 +20,19 @@ func Simpler(a, b script.Script) int {
 		cmp.Compare(text(a), text(b)))
 }
 
+// Alike says that two scripts have as large a crowd, and the same last fault on a client.
+func Alike(a, b script.Script) bool {
+	lastFault := func(s script.Script) script.Verb {
+		for _, step := range slices.Backward(s.Steps) {
+			if slices.ContainsFunc(blows.then(fates...), func(fault script.Step) bool { return fault.Verb == step.Verb }) {
+				return step.Verb
+			}
+		}
+		return unharmed
+	}
+	return a.CrowdSize() == b.CrowdSize() && lastFault(a) == lastFault(b)
+}
+
 // IsPlain says that a script only takes and releases one key, and keeps nobody waiting for long.
 func IsPlain(s script.Script) bool {
 	return s.Waited() <= safeHold && !slices.ContainsFunc(s.Steps, func(step script.Step) bool {

@@ -2,6 +2,8 @@ package verify
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -11,6 +13,7 @@ import (
 	"lockbench/lock/memory"
 	"lockbench/rig"
 	"lockbench/scenario"
+	"lockbench/script"
 )
 
 // barging grants a key that is taken, if it may.
@@ -62,5 +65,21 @@ func TestAKindOfFailureThatDidNotRecurIsExaminedAgainWhenItComesBack(t *testing.
 	recipetest.Must(t, err)
 	if len(outcome.Findings) == 0 || outcome.Findings[0].Kind != "granted-twice" || searches < 2 {
 		t.Errorf("%d searches gave %+v and %+v", searches, outcome.Findings, outcome.Doubts)
+	}
+}
+
+func TestManySimpleScriptsDoNotCrowdOutOneWithAnotherFault(t *testing.T) {
+	var s suspect
+	add := func(text string) {
+		parsed, err := script.Parse(strings.Split(text, "; ")...)
+		recipetest.Must(t, err)
+		s.add(parsed)
+	}
+	add("b acquire; a acquire; a freeze; b release; wait 2; a thaw")
+	for i := range 20 {
+		add(fmt.Sprintf("a drop reply %d; a acquire; a cut", i+1))
+	}
+	if len(s.scripts) != contenders+1 || !s.scripts[contenders].Has(script.Freeze) {
+		t.Errorf("got %v", s.scripts)
 	}
 }

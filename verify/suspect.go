@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// contenders is how many of a suspect's scripts are kept, to shrink the surest.
-	contenders = 6
+	// contenders is how many of a suspect's scripts are kept, whatever their sort, to shrink the surest.
+	contenders = 4
 	// mostFinalists is how many of them may be replayed for their rate.
 	mostFinalists = 3
 )
@@ -51,13 +51,13 @@ type suspect struct {
 // reopen has a suspect that was not proven examined again, by the scripts that show it from now on.
 func (s *suspect) reopen() { s.examined, s.scripts, s.trials = false, nil, nil }
 
-// add keeps the simplest scripts, and the simplest for each size of crowd. What needs many
-// clients, or a race, also shows in other scripts by the load of their neighbours.
+// add keeps the simplest scripts, and the simplest of each sort. What takes many clients, or
+// a freeze, to show surely may show in simpler scripts by the load of their neighbours.
 func (s *suspect) add(failing script.Script) {
 	s.scripts = append(s.scripts, failing)
 	slices.SortFunc(s.scripts, search.Simpler)
 	for i := len(s.scripts) - 1; i >= contenders; i-- {
-		if s.scripts[i].CrowdSize() == s.scripts[i-1].CrowdSize() {
+		if slices.ContainsFunc(s.scripts[:i], func(simpler script.Script) bool { return search.Alike(simpler, s.scripts[i]) }) {
 			s.scripts = slices.Delete(s.scripts, i, i+1)
 		}
 	}
