@@ -46,13 +46,34 @@ var (
 	ensemble     = zkservice.Service{}
 	plainRedis   = redisservice.Service{}
 	durableRedis = redisservice.Service{Durable: true}
+
+	sentinelRedis    = redisservice.Service{Durable: true, Sentinel: true}
+	independentRedis = redisservice.Service{Independent: true}
 )
 
-// Services has each backend as a driver gets it.
+// Services has each kind of server in its usual topology.
 func Services() []cluster.Service {
 	return []cluster.Service{
 		ensemble, durableRedis, postgres.Service{}, mysql.Service{}, etcdservice.Service{}, backendfile.NATS(),
 	}
+}
+
+// Backend is what --backend can name.
+type Backend struct {
+	Name    string
+	Service cluster.Service
+}
+
+// Backends has each of Services under its own name, and then its other topologies.
+func Backends() (backends []Backend) {
+	others := map[string][]Backend{
+		"redis": {{"redis-sentinel", sentinelRedis}, {"redis-independent", independentRedis}},
+	}
+	for _, service := range Services() {
+		name := service.Software().Backend
+		backends = append(append(backends, Backend{name, service}), others[name]...)
+	}
+	return backends
 }
 
 // Recipes lists every recipe, the zoo last.
@@ -69,7 +90,7 @@ func Recipes() []Recipe {
 		{Name: "redis-pubsub", Service: plainRedis, New: redis.NewPubSub, About: "a Go port of Redisson's design; no token, no loss notice"},
 		{Name: "redis-fenced", Service: durableRedis, New: redis.NewFenced, About: "pub/sub, token and loss notice; correct on one durable node"},
 		{Name: "redis-queue", Service: durableRedis, New: redis.NewQueue, About: "as redis-fenced, but waiters sleep until woken"},
-		{Name: "redlock", Service: redisservice.Service{Independent: true}, New: redis.NewRedlock, About: "redsync over independent nodes"},
+		{Name: "redlock", Service: independentRedis, New: redis.NewRedlock, About: "redsync over independent nodes"},
 		{Name: "pg-row", Service: postgres.Service{}, New: sql.NewPostgresRow, About: "a row under a unique key; fails at once, and has no lease"},
 		{Name: "pg-for-update", Service: postgres.Service{}, New: sql.NewPostgresForUpdate, About: "SELECT FOR UPDATE in an open transaction"},
 		{Name: "pg-advisory", Service: postgres.Service{}, New: sql.NewPostgresAdvisory, About: "a session's advisory lock"},
@@ -100,12 +121,11 @@ func Find(name string) (Recipe, error) {
 // FindService returns the backend of that name.
 func FindService(backend string) (cluster.Service, error) {
 	var names []string
-	for _, service := range Services() {
-		name := service.Software().Backend
-		if name == backend {
-			return service, nil
+	for _, known := range Backends() {
+		if known.Name == backend {
+			return known.Service, nil
 		}
-		names = append(names, name)
+		names = append(names, known.Name)
 	}
 	return nil, fmt.Errorf("--backend is one of %s, not %q; "+
 		"for other servers give a file, such as ./NAME.yaml, or --connect alone", strings.Join(names, ", "), backend)

@@ -17,18 +17,16 @@ type Client struct {
 // Connect opens a link for one client. The caller closes it.
 func (c *Cluster) Connect() (*Client, error) {
 	client := &Client{Link: link.New()}
-	announcer, readdress := c.service.(Announcer)
-	readdress = readdress && c.topology.Announces()
-	routes := map[Addr]Addr{}
+	routes := map[string]Addr{}
 	complete := make(chan struct{})
 	defer close(complete)
 
 	for i, endpoint := range c.endpoints {
 		route := link.Route{ID: i, Upstream: endpoint.Addr}
-		if readdress {
+		if announcer, ok := c.service.(Announcer); ok && endpoint.Node.Announces {
 			route.FilterReplies = func(replies io.Reader) io.Reader {
 				<-complete
-				return announcer.Readdress(endpoint.Node, replies, routes)
+				return announcer.Readdress(replies, routes)
 			}
 		}
 		addr, err := client.Listen(route)
@@ -36,8 +34,10 @@ func (c *Cluster) Connect() (*Client, error) {
 			client.Close()
 			return nil, err
 		}
-		if readdress {
-			routes[c.Announced(i)] = addr
+		if c.nodes != nil {
+			routes[c.Announced(i).String()] = addr
+		} else {
+			routes[endpoint.Addr] = addr
 		}
 		if !endpoint.Node.Hidden {
 			client.Endpoints = append(client.Endpoints, addr.String())

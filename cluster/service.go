@@ -86,11 +86,13 @@ type Node struct {
 	Beside string
 	// Hidden nodes are not among a client's endpoints: other nodes announce them.
 	Hidden bool
+	// Announces says that its replies may have the addresses of other nodes.
+	Announces bool
 }
 
-// Access is what a client needs besides addresses. See lock.Config.
+// Access is what a client needs besides addresses. See lock.Config, which also has the values of Topology.
 type Access struct {
-	Username, Password, Database, Sentinel string
+	Username, Password, Database, Sentinel, Topology string
 }
 
 // Placement is where a runtime has put one node.
@@ -181,12 +183,14 @@ type LeaseAdjuster interface {
 }
 
 // Announcer is a Service whose nodes may tell clients the addresses of other
-// nodes. Where a topology has Hidden nodes, clients always connect through
-// links, and those addresses are rewritten so that no client slips around one.
+// nodes. On a link those are rewritten, so that no client slips around it.
 type Announcer interface {
-	// Readdress filters what a node sends to one client. The routes map each
-	// node's peer address to the address at which that client reaches it.
-	Readdress(from Node, replies io.Reader, routes map[Addr]Addr) io.Reader
+	// Readdress filters what a node that Announces sends to one client. The routes map
+	// each node's announced host:port to the address at which that client reaches it.
+	Readdress(replies io.Reader, routes map[string]Addr) io.Reader
+	// Discover asks a server of the user's for the nodes that clients may learn of, each
+	// named by its announced host:port. There are none if it announces nothing.
+	Discover(context.Context, Endpoint) ([]Node, error)
 }
 
 // Introducer is a Service whose nodes cannot help telling each other the

@@ -36,10 +36,9 @@ func (t Topology) Site(member int) []int {
 	return site
 }
 
-// Announces says whether clients learn some addresses from the nodes, and so
-// must always connect through a link.
+// Announces says whether clients learn some addresses from the nodes.
 func (t Topology) Announces() bool {
-	return slices.ContainsFunc(t.Nodes, func(node Node) bool { return node.Hidden })
+	return slices.ContainsFunc(t.Nodes, func(node Node) bool { return node.Announces })
 }
 
 // Between returns the edges from one member's site to another's.

@@ -16,7 +16,7 @@ func TestOutcomesCrossTheProcessBoundary(t *testing.T) {
 	p := launch(t, self("driver"), Options{}, patient)
 	config := lock.Config{
 		Endpoints: []string{"a:1", "b:2"}, Lease: 1500 * time.Millisecond, Prefix: "p_",
-		Username: "u", Password: "s3cr\"et", Database: "d", Sentinel: "m",
+		Username: "u", Password: "s3cr\"et", Database: "d", Sentinel: "m", Topology: lock.Sentinels,
 		TLS: &lock.TLS{CAFile: "ca", CertFile: "cert", KeyFile: "key", ServerName: "name"},
 	}
 	locker := open(t, p, config)

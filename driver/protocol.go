@@ -89,6 +89,7 @@ type wireConfig struct {
 	Password  string   `json:"password"`
 	Database  string   `json:"database"`
 	Sentinel  string   `json:"sentinel"`
+	Topology  string   `json:"topology"`
 	TLS       *wireTLS `json:"tls"`
 }
 
@@ -103,7 +104,7 @@ func toWire(c lock.Config) *wireConfig {
 	return &wireConfig{
 		Endpoints: append([]string{}, c.Endpoints...), LeaseMS: c.Lease.Milliseconds(), Prefix: c.Prefix,
 		Username: c.Username, Password: c.Password, Database: c.Database, Sentinel: c.Sentinel,
-		TLS: (*wireTLS)(c.TLS),
+		Topology: c.Topology, TLS: (*wireTLS)(c.TLS),
 	}
 }
 
@@ -111,6 +112,6 @@ func (c *wireConfig) config() lock.Config {
 	return lock.Config{
 		Endpoints: c.Endpoints, Lease: time.Duration(c.LeaseMS) * time.Millisecond, Prefix: c.Prefix,
 		Username: c.Username, Password: c.Password, Database: c.Database, Sentinel: c.Sentinel,
-		TLS: (*lock.TLS)(c.TLS),
+		Topology: c.Topology, TLS: (*lock.TLS)(c.TLS),
 	}
 }

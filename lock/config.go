@@ -26,9 +26,20 @@ type Config struct {
 	Database string
 	// Sentinel names the Redis primary when Endpoints are Sentinels.
 	Sentinel string
+	// Topology says how to use the Endpoints. It is empty for one server, and for
+	// peers of which any will serve.
+	Topology string
 	// TLS is nil for plain connections.
 	TLS *TLS
 }
+
+// The values of Config.Topology.
+const (
+	// Sentinels name the primary to use.
+	Sentinels = "sentinel"
+	// Independent nodes know nothing of each other.
+	Independent = "independent"
+)
 
 // TLS names PEM files, which a client in any language can read.
 type TLS struct {

@@ -4,6 +4,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ import (
 // Subject is a lock to put on trial.
 type Subject struct {
 	Name, Variant string
+	// Backend is the --backend that chose Service, or empty where the lock did.
+	Backend string
 	// Service is nil for a lock without servers, or with servers of the user's
 	// that lockbench does not know.
 	Service cluster.Service
@@ -83,10 +86,10 @@ func (l Layout) topology() (cluster.Topology, error) {
 	switch {
 	case l.servers != nil && operated:
 		topology, err := operator.Operated(l.servers.Addrs)
-		topology.Access = l.servers.Access
+		topology.Access = l.access(topology)
 		return topology, err
 	case l.servers != nil:
-		return cluster.Attach(nil, l.servers.Addrs, l.servers.Access, nil).Topology(), nil
+		return l.usersTopology()
 	case l.Subject.Service != nil:
 		return l.Subject.Service.Topology(l.Scenario.Nodes)
 	case l.Scenario.Latency > 0:
@@ -94,6 +97,29 @@ func (l Layout) topology() (cluster.Topology, error) {
 	default:
 		return cluster.Topology{About: "in one process", Durability: "in memory"}, nil
 	}
+}
+
+// usersTopology takes the user's servers to be laid out as the backend's usually are.
+func (l Layout) usersTopology() (cluster.Topology, error) {
+	var usual cluster.Topology
+	if l.Subject.Service != nil {
+		usual, _ = l.Subject.Service.Topology(0) // a service that can start none has no usual one
+	}
+	access := l.access(usual)
+	if _, follows := l.Subject.Service.(cluster.Announcer); access.Sentinel != "" && !follows {
+		return usual, errors.New("master_name is for Redis's Sentinels, and needs --backend redis-sentinel")
+	}
+	if access.Topology == lock.Sentinels && access.Sentinel == "" {
+		return usual, errors.New("name the Sentinels' primary, as in --connect 'HOST:26379,HOST:26379?master_name=NAME'")
+	}
+	return cluster.Attach(nil, l.servers.Addrs, access, nil).Topology(), nil
+}
+
+// access is how clients use the user's servers, if they are laid out like that.
+func (l Layout) access(like cluster.Topology) cluster.Access {
+	access := l.servers.Access
+	access.Topology = cmp.Or(access.Topology, like.Access.Topology)
+	return access
 }
 
 // ChooseRuntime picks one for all layouts, or their figures would not compare, and

@@ -51,6 +51,7 @@ func (l Layout) Open(ctx context.Context, dir string, needs nemesis.Needs) (*Sit
 		Config: lock.Config{
 			Lease:    l.Scenario.Lease,
 			Username: access.Username, Password: access.Password, Database: access.Database, Sentinel: access.Sentinel,
+			Topology: access.Topology,
 		},
 	}
 	switch {
@@ -117,12 +118,31 @@ func (s *Site) attach(ctx context.Context, addrs []string, access cluster.Access
 		_ = conn.Close()
 	}
 	s.Cluster, s.Config.TLS = cluster.Attach(s.Subject.Service, addrs, access, config), secure
+	if err := s.discover(ctx); err != nil {
+		return fmt.Errorf("--connect: %w", err)
+	}
 	if secure != nil && s.Linked {
 		// The clients dial loopback, but must verify the server behind it.
 		named := *secure
 		named.ServerName, _, _ = net.SplitHostPort(addrs[0])
 		s.Config.TLS = &named
 		return checkSharedName(ctx, addrs[1:], &named)
+	}
+	return nil
+}
+
+// discover learns where else the user's servers send clients. A link must lead there
+// too, or its faults would miss.
+func (s *Site) discover(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	if err := s.Cluster.Discover(ctx); err != nil || !s.Cluster.Topology().Announces() {
+		return err
+	}
+	s.Topology.Nodes = s.Cluster.Topology().Nodes
+	if s.Linked && s.Config.TLS != nil {
+		return errors.New("these servers tell clients other addresses, which no link can follow within TLS; " +
+			"faults, scripts and --latency need a port without it")
 	}
 	return nil
 }

@@ -59,6 +59,9 @@ func (s *Scenario) Servers() (*Servers, error) {
 		access.Username = cmp.Or(access.Username, u.User.Username())
 		access.Password = cmp.Or(access.Password, password)
 		access.Database = cmp.Or(access.Database, strings.Trim(u.Path, "/"))
+		if name := u.Query().Get("master_name"); name != "" {
+			access.Sentinel, access.Topology = name, lock.Sentinels
+		}
 		secure = secure || schemes[u.Scheme].tls || cmp.Or(u.Query().Get("sslmode"), "disable") != "disable"
 	}
 	servers.Access.Password = cmp.Or(servers.Access.Password, os.Getenv(PasswordVariable))
@@ -88,8 +91,9 @@ func parseAddress(address string) (*url.URL, error) {
 	}
 	query := u.Query()
 	mode := cmp.Or(query.Get("sslmode"), "disable")
+	query.Del("master_name")
 	if query.Del("sslmode"); len(query) > 0 || !slices.Contains([]string{"disable", "require", "verify-ca", "verify-full"}, mode) {
-		return nil, errors.New("has options; the only one taken is sslmode=disable, require, verify-ca or verify-full")
+		return nil, errors.New("has options; the only ones taken are master_name=NAME and sslmode=disable, require, verify-ca or verify-full")
 	}
 	return u, nil
 }

@@ -17,7 +17,7 @@ func (s *Scenario) Flags() *pflag.FlagSet {
 	f.StringSliceVar(&s.Recipes, "recipe", s.Recipes, "built-in `locks` to try, from bench list (default zk)")
 	f.StringArrayVar(&s.Drivers, "driver", s.Drivers, "`command` that serves your own lock; give several to spread the workers")
 	f.StringArrayVar(&s.Variants, "variant", s.Variants, "`NAME=COMMAND` for each build of a driver to interleave, for bench compare")
-	f.StringVar(&s.Backend, "backend", s.Backend, "`servers` that a driver needs: a name from bench list, or a YAML file")
+	f.StringVar(&s.Backend, "backend", s.Backend, "`servers` for a driver, or a recipe's topology: a name from bench list, or a YAML file")
 	f.BoolVar(&s.Mix, "mix", s.Mix, "have all these locks contend for the same keys, as in a rolling upgrade")
 
 	f.IntSliceVar(&s.Workers, "workers", s.Workers, "`numbers` of clients; each is a trial of each lock")

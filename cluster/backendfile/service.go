@@ -131,8 +131,13 @@ func (s *service) topology(nodes []cluster.Node) cluster.Topology {
 	if s.about != "" {
 		about += ", " + s.about
 	}
+	var access cluster.Access
+	if independent {
+		access.Topology = "independent"
+	}
 	return cluster.Topology{
-		About: about, Durability: s.durability, Nodes: nodes,
+		Access: access,
+		About:  about, Durability: s.durability, Nodes: nodes,
 		Independent: independent, Failover: s.failover, Startup: s.startup, Answer: answerTimeout,
 	}
 }

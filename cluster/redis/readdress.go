@@ -5,51 +5,41 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"net/netip"
 	"regexp"
+	"strings"
 
 	"lockbench/cluster"
 )
 
-// Readdress rewrites every address in what a Sentinel says. The replies of data
-// nodes are users' data, and pass as they are.
-func (Service) Readdress(from cluster.Node, replies io.Reader, routes map[cluster.Addr]cluster.Addr) io.Reader {
-	if !isOwnSentinel(from) {
-		return replies
-	}
+// Readdress rewrites every address of a node in what a Sentinel says.
+func (Service) Readdress(replies io.Reader, routes map[string]cluster.Addr) io.Reader {
 	return &readdresser{in: bufio.NewReader(replies), routes: routes}
 }
 
-// readdresser hands on one whole reply at a time.
+// readdresser hands on whole replies. Those that came together stay one message.
 type readdresser struct {
 	in     *bufio.Reader
 	out    bytes.Buffer
-	routes map[cluster.Addr]cluster.Addr
+	routes map[string]cluster.Addr
+	err    error
 }
 
 func (r *readdresser) Read(p []byte) (int, error) {
-	if r.out.Len() == 0 {
-		reply, err := readValue(r.in)
-		if err != nil {
-			return 0, err
+	for more := r.out.Len() == 0; more && r.err == nil; more = r.in.Buffered() > 0 {
+		var reply value
+		if reply, r.err = readValue(r.in); r.err == nil {
+			r.rewrite(&reply)
+			reply.write(&r.out)
 		}
-		r.rewrite(&reply)
-		reply.write(&r.out)
+	}
+	if r.out.Len() == 0 {
+		return 0, r.err
 	}
 	return r.out.Read(p)
 }
 
-// addressInText matches "ip port" in events and "ip:port" in names and INFO.
-var addressInText = regexp.MustCompile(`(\d+\.\d+\.\d+\.\d+)([ :])(\d+)`)
-
 func (r *readdresser) rewrite(v *value) {
-	v.text = addressInText.ReplaceAllStringFunc(v.text, func(address string) string {
-		parts := addressInText.FindStringSubmatch(address)
-		if ip, port, ok := r.route(parts[1], parts[3]); ok {
-			return ip + parts[2] + port
-		}
-		return address
-	})
+	v.text = r.inText(v.text)
 	for i := range v.items {
 		r.rewrite(&v.items[i])
 		// A port follows its host directly, or after the name of its field.
@@ -62,11 +52,34 @@ func (r *readdresser) rewrite(v *value) {
 	}
 }
 
-func (r *readdresser) route(ip, port string) (newIP, newPort string, ok bool) {
-	peer, err := netip.ParseAddrPort(ip + ":" + port)
-	if err != nil {
+var word = regexp.MustCompile(`[\w.-]+`)
+
+// inText rewrites "host port" in events, and "host:port" in names and INFO.
+func (r *readdresser) inText(text string) string {
+	if !strings.ContainsAny(text, " :") {
+		return text
+	}
+	var rewritten strings.Builder
+	words, done := word.FindAllStringIndex(text, -1), 0
+	for i := 1; i < len(words); i++ {
+		before, after := words[i-1], words[i]
+		between := text[before[1]:after[0]]
+		if between != " " && between != ":" {
+			continue
+		}
+		if ip, port, ok := r.route(text[before[0]:before[1]], text[after[0]:after[1]]); ok {
+			rewritten.WriteString(text[done:before[0]] + ip + between + port)
+			done = after[1]
+			i++
+		}
+	}
+	return rewritten.String() + text[done:]
+}
+
+func (r *readdresser) route(host, port string) (ip, newPort string, ok bool) {
+	to, ok := r.routes[host+":"+port]
+	if !ok {
 		return "", "", false
 	}
-	to, ok := r.routes[peer]
-	return to.Addr().String(), fmt.Sprint(to.Port()), ok
+	return to.Addr().String(), fmt.Sprint(to.Port()), true
 }

@@ -14,13 +14,14 @@ import (
 )
 
 func TestReaddress(t *testing.T) {
-	routes := map[cluster.Addr]cluster.Addr{
-		netip.MustParseAddrPort("10.0.0.2:6379"): netip.MustParseAddrPort("127.0.0.1:40002"),
-		netip.MustParseAddrPort("10.0.0.3:6379"): netip.MustParseAddrPort("127.0.0.1:40003"),
+	routes := map[string]cluster.Addr{
+		"10.0.0.2:6379": netip.MustParseAddrPort("127.0.0.1:40002"),
+		"10.0.0.3:6379": netip.MustParseAddrPort("127.0.0.1:40003"),
+		"db-4.lan:6379": netip.MustParseAddrPort("127.0.0.1:40004"),
 	}
 	wire := strings.NewReplacer("|", "\r\n").Replace
-	readdress := func(from cluster.Node, text string) string {
-		got, err := io.ReadAll(Service{}.Readdress(from, iotest.OneByteReader(strings.NewReader(text)), routes))
+	readdress := func(text string) string {
+		got, err := io.ReadAll(Service{}.Readdress(iotest.OneByteReader(strings.NewReader(text)), routes))
 		if err != nil {
 			t.Error(err)
 		}
@@ -32,6 +33,7 @@ func TestReaddress(t *testing.T) {
 		"event": {">2|$7|message|$29|m 10.0.0.2 6379 10.0.0.3 6379|",
 			">2|$7|message|$33|m 127.0.0.1 40002 127.0.0.1 40003|"},
 		"info":           {"=19|txt:10.0.0.2:6379||", "=21|txt:127.0.0.1:40002||"},
+		"host name":      {"*2|$8|db-4.lan|$4|6379|+m db-4.lan 6379|", "*2|$9|127.0.0.1|$5|40004|+m 127.0.0.1 40004|"},
 		"stranger":       {sent: "*2|$8|10.0.0.2|$4|6380|$14|110.0.0.2:6379|"},
 		"all other data": {sent: "+OK|-ERR no|:2|$-1|*-1|_|*0|$0||"},
 	} {
@@ -39,11 +41,8 @@ func TestReaddress(t *testing.T) {
 		if want == "" {
 			want = sent
 		}
-		if got := readdress(cluster.Node{Beside: "redis1"}, sent); got != want {
+		if got := readdress(sent); got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
-		}
-		if got := readdress(cluster.Node{}, sent); got != sent {
-			t.Errorf("%s: a data node's reply became %q", name, got)
 		}
 	}
 }

@@ -4,6 +4,7 @@ package redis
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os/exec"
 	"regexp"
@@ -30,6 +31,8 @@ const (
 type Service struct {
 	// Durable nodes sync every write to disk before they reply.
 	Durable bool
+	// Sentinel asks for replicas and Sentinels, and so for 3 nodes by default.
+	Sentinel bool
 	// Independent nodes are durable and know nothing of each other, as Redlock
 	// needs. There are 3 by default.
 	Independent bool
@@ -71,7 +74,10 @@ func locate() (cluster.Programs, error) {
 // replicate.
 func (s Service) Topology(nodes int) (cluster.Topology, error) {
 	nodes = cmp.Or(nodes, s.Nodes)
-	if nodes == 0 && s.Independent {
+	if nodes == 1 && s.Sentinel {
+		return cluster.Topology{}, errors.New("a failover needs replicas, so this topology has 3 or 5 nodes")
+	}
+	if nodes == 0 && (s.Independent || s.Sentinel) {
 		nodes = 3
 	}
 	nodes = cmp.Or(nodes, 1)
@@ -84,25 +90,29 @@ func (s Service) Topology(nodes int) (cluster.Topology, error) {
 		t.Durability = "fsync before each reply"
 	}
 	t.Nodes = cluster.Numbered("redis", nodes, port)
-	if nodes > 1 {
-		t.About = fmt.Sprintf("%d independent nodes", nodes)
+	switch {
+	case nodes == 1:
+	case s.Independent:
+		t.About, t.Access.Topology = fmt.Sprintf("%d independent nodes", nodes), "independent"
+	default:
+		addSentinels(&t)
 	}
-	if nodes == 1 || s.Independent {
-		return t, nil
-	}
+	return t, nil
+}
 
+func addSentinels(t *cluster.Topology) {
+	nodes := len(t.Nodes)
 	for i, sentinel := range cluster.Numbered("sentinel", nodes, port) {
 		t.Nodes[i].Hidden = true
-		sentinel.Beside = t.Nodes[i].Name
+		sentinel.Beside, sentinel.Announces = t.Nodes[i].Name, true
 		t.Nodes = append(t.Nodes, sentinel)
 	}
 	t.About = fmt.Sprintf("primary, %d replicas, %d Sentinels", nodes-1, nodes)
 	t.Durability += ", asynchronous replication"
 	t.Settings["down-after-milliseconds"] = strconv.FormatInt(downAfter.Milliseconds(), 10)
 	t.Failover = 3 * downAfter
-	t.Access.Sentinel = primaryName
+	t.Access.Sentinel, t.Access.Topology = primaryName, "sentinel"
 	t.Least = cluster.Least{"Redis": "7.0"} // for SENTINEL DEBUG
-	return t, nil
 }
 
 func (s Service) durable() bool { return s.Durable || s.Independent }

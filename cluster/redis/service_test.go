@@ -41,6 +41,7 @@ func TestTopology(t *testing.T) {
 		{redis.Service{}, 5, 5, 5},
 		{redis.Service{Nodes: 3}, 0, 3, 3},
 		{redis.Service{Nodes: 3}, 1, 1, 0},
+		{redis.Service{Sentinel: true}, 0, 3, 3},
 		{redis.Service{Independent: true}, 0, 3, 0},
 	} {
 		got, err := c.service.Topology(c.asked)
@@ -48,6 +49,9 @@ func TestTopology(t *testing.T) {
 		if len(got.Members()) != c.members || len(got.Nodes) != c.members+c.sentinels || got.Announces() != (c.sentinels > 0) {
 			t.Errorf("%+v: got %+v", c, got)
 		}
+	}
+	if _, err := (redis.Service{Sentinel: true}).Topology(1); err == nil {
+		t.Error("one node was taken for Sentinels")
 	}
 	for _, nodes := range []int{-1, 2, 4, 7} {
 		if _, err := (redis.Service{}).Topology(nodes); err == nil {

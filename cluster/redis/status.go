@@ -25,7 +25,7 @@ func (s Service) Status(ctx context.Context, at cluster.Endpoint) (cluster.Statu
 		err = errors.New("still loading its data")
 	case fields["role"] == "slave" && fields["master_link_status"] != "up":
 		err = errors.New("the replica does not follow a primary")
-	case at.Node.Hidden && fields["role"] == "slave" && fields.number("repl_backlog_histlen") == 0:
+	case at.Host != nil && fields["role"] == "slave" && fields.number("repl_backlog_histlen") == 0:
 		// After a diskless sync the link is up, but the primary may send nothing
 		// for another second. Once it does, our Sentinels' announcements show it.
 		err = errors.New("the replica is sent no writes yet")
@@ -39,7 +39,7 @@ func (s Service) Status(ctx context.Context, at cluster.Endpoint) (cluster.Statu
 func checkSentinel(ctx context.Context, at cluster.Endpoint, sentinel *goredis.SentinelClient) error {
 	name := at.Access.Sentinel
 	if name == "" {
-		return fmt.Errorf("%w: it is a Sentinel; give the address of its primary", errors.ErrUnsupported)
+		return fmt.Errorf("%w: it is a Sentinel; name its primary, as in HOST:PORT?master_name=NAME", errors.ErrUnsupported)
 	}
 	primary, err := sentinel.Master(ctx, name).Result()
 	if err != nil {

@@ -18,8 +18,8 @@ func completeNames(cmd *cobra.Command) {
 	for _, fault := range nemesis.Kinds() {
 		names["nemesis"] = append(names["nemesis"], string(fault.Name))
 	}
-	for _, service := range catalog.Services() {
-		names["backend"] = append(names["backend"], service.Software().Backend)
+	for _, backend := range catalog.Backends() {
+		names["backend"] = append(names["backend"], backend.Name)
 	}
 	for flag, choices := range names {
 		// It fails only for a flag that this command does not have.

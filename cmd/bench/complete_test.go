@@ -11,7 +11,7 @@ func TestTheShellIsOfferedNames(t *testing.T) {
 		"run --recipe zk":       "zk-herd",
 		"run --recipe zk,red":   "zk,redlock",
 		"run --nemesis pa":      "partition",
-		"run --backend p":       "postgres",
+		"run --backend z":       "zookeeper",
 		"driver --recipe redis": "redis-fenced",
 	} {
 		offers := strings.Fields(benchSays(t, 0, "", append([]string{"__complete"}, strings.Fields(typed)...)...))

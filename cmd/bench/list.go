@@ -40,13 +40,13 @@ func listCommand(c *console) *cobra.Command {
 			for _, recipe := range catalog.Recipes() {
 				list.Recipes = append(list.Recipes, listedRecipe{recipe.Name, recipe.Backend(), recipe.About})
 			}
-			for _, service := range catalog.Services() {
-				usual, err := service.Topology(0)
+			for _, backend := range catalog.Backends() {
+				usual, err := backend.Service.Topology(0)
 				if err != nil {
 					return err
 				}
 				about := usual.About + "; " + usual.Durability
-				list.Backends = append(list.Backends, listedBackend{service.Software().Backend, about})
+				list.Backends = append(list.Backends, listedBackend{backend.Name, about})
 			}
 			if asJSON {
 				encoder := json.NewEncoder(c.out)

@@ -17,34 +17,41 @@ import (
 
 // subjects looks up the locks that a scenario names.
 func subjects(ctx context.Context, s scenario.Scenario) ([]rig.Subject, error) {
+	service, err := backend(s)
+	if err != nil {
+		return nil, err
+	}
+	driven := len(s.Drivers)+len(s.Variants) > 0
 	var subjects []rig.Subject
 	for _, name := range s.Recipes {
 		subject, err := builtIn(ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		if len(s.Connect) > 0 && (subject.Service == nil || len(subjects) > 0 && subject.Service.Software().Backend != subjects[0].Service.Software().Backend) {
+		own := software(subject.Service)
+		switch {
+		case service == nil, s.Backend == own: // under that name, a recipe has the topology that it was made for
+		case software(service) == own:
+			subject.Service, subject.Backend = service, s.Backend
+		case !driven:
+			return nil, fmt.Errorf("%s is a lock for %s, and cannot run on --backend %s", name, own, s.Backend)
+		}
+		if len(s.Connect) > 0 && (subject.Service == nil || len(subjects) > 0 && own != software(subjects[0].Service)) {
 			return nil, errors.New("with --connect, every recipe must be one for those servers")
 		}
 		subjects = append(subjects, subject)
 	}
-	if len(s.Drivers)+len(s.Variants) == 0 {
-		if s.Backend != "" {
-			return nil, errors.New("--backend is for --driver and --variant; a built-in recipe knows its own")
-		}
-		return subjects, nil
+	if driven && service == nil && len(s.Connect) == 0 {
+		return nil, errors.New("a driver needs servers: add --backend to have them started, or --connect to use your own")
 	}
-
-	service, err := backend(s)
-	if err != nil {
-		return nil, err
-	}
+	theirs := rig.Subject{Name: "driver", Backend: s.Backend, Service: service, Drivers: shell(s.Drivers...)}
 	if len(s.Drivers) > 0 {
-		subjects = append(subjects, rig.Subject{Name: "driver", Service: service, Drivers: shell(s.Drivers...)})
+		subjects = append(subjects, theirs)
 	}
 	variants, err := s.VariantDrivers()
 	for _, variant := range variants {
-		subjects = append(subjects, rig.Subject{Name: "driver", Variant: variant.Name, Service: service, Drivers: shell(variant.Command)})
+		theirs.Variant, theirs.Drivers = variant.Name, shell(variant.Command)
+		subjects = append(subjects, theirs)
 	}
 	return subjects, err
 }
@@ -70,17 +77,22 @@ func mixed(ctx context.Context, s scenario.Scenario) ([]rig.Subject, error) {
 	return []rig.Subject{subject}, err
 }
 
-// backend is the service of a scenario's drivers, or nil for unknown servers of the user's.
+// backend is the service that --backend names, or nil.
 func backend(s scenario.Scenario) (cluster.Service, error) {
 	switch {
 	case s.BackendIsFile():
 		return backendfile.Load(s.Backend)
 	case s.Backend != "":
 		return catalog.FindService(s.Backend)
-	case len(s.Connect) == 0:
-		return nil, errors.New("a driver needs servers: add --backend to have them started, or --connect to use your own")
 	}
 	return nil, nil
+}
+
+func software(service cluster.Service) string {
+	if service == nil {
+		return "one process"
+	}
+	return service.Software().Backend
 }
 
 func builtIn(ctx context.Context, name string) (rig.Subject, error) {

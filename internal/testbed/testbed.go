@@ -106,6 +106,7 @@ func Config(c *cluster.Cluster, lease time.Duration) lock.Config {
 		Password:  access.Password,
 		Database:  access.Database,
 		Sentinel:  access.Sentinel,
+		Topology:  access.Topology,
 	}
 }
 

@@ -28,6 +28,7 @@ class Config(TypedDict):
     password: str
     database: str
     sentinel: str
+    topology: str
     tls: Optional[TLS]
 
 
