@@ -48,6 +48,7 @@ var (
 	durableRedis = redisservice.Service{Durable: true}
 
 	sentinelRedis    = redisservice.Service{Durable: true, Sentinel: true}
+	clusterRedis     = redisservice.Service{Durable: true, Cluster: true}
 	independentRedis = redisservice.Service{Independent: true}
 )
 
@@ -67,7 +68,7 @@ type Backend struct {
 // Backends has each of Services under its own name, and then its other topologies.
 func Backends() (backends []Backend) {
 	others := map[string][]Backend{
-		"redis": {{"redis-sentinel", sentinelRedis}, {"redis-independent", independentRedis}},
+		"redis": {{"redis-sentinel", sentinelRedis}, {"redis-cluster", clusterRedis}, {"redis-independent", independentRedis}},
 	}
 	for _, service := range Services() {
 		name := service.Software().Backend

@@ -84,6 +84,9 @@ type Node struct {
 	// Sentinel shares one with a Redis server. It stays on that node's side of
 	// a partition, and is never paused or killed.
 	Beside string
+	// Witness nodes only vote. They are on no member's site, so they stay with whoever
+	// is not cut off, and are never paused or killed.
+	Witness bool
 	// Hidden nodes are not among a client's endpoints: other nodes announce them.
 	Hidden bool
 	// Announces says that its replies may have the addresses of other nodes.

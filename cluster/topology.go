@@ -14,11 +14,11 @@ func Numbered(stem string, n int, ports ...string) []Node {
 	return nodes
 }
 
-// Members are the nodes that faults aim at: all but the helpers beside them.
+// Members are the nodes that faults aim at: all but witnesses and the helpers beside them.
 func (t Topology) Members() []int {
 	var members []int
 	for i, node := range t.Nodes {
-		if node.Beside == "" {
+		if node.Beside == "" && !node.Witness {
 			members = append(members, i)
 		}
 	}
@@ -55,8 +55,8 @@ func (t Topology) Between(from, to int) []Edge {
 // Isolate returns the edges, both ways, between one member's site and all others.
 func (t Topology) Isolate(member int) []Edge {
 	var edges []Edge
-	for _, other := range t.Members() {
-		if other != member {
+	for other, node := range t.Nodes {
+		if other != member && node.Beside == "" {
 			edges = slices.Concat(edges, t.Between(member, other), t.Between(other, member))
 		}
 	}

@@ -37,6 +37,8 @@ type Config struct {
 const (
 	// Sentinels name the primary to use.
 	Sentinels = "sentinel"
+	// Cluster nodes redirect a client to the one that has its key.
+	Cluster = "cluster"
 	// Independent nodes know nothing of each other.
 	Independent = "independent"
 )

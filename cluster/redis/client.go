@@ -64,6 +64,8 @@ func parseInfo(text string) info {
 // isSentinel reads either name of the field: server_mode is Valkey's.
 func (i info) isSentinel() bool { return cmp.Or(i["redis_mode"], i["server_mode"]) == "sentinel" }
 
+func (i info) isClustered() bool { return i["cluster_enabled"] == "1" }
+
 // version passes over Valkey's redis_version, which is always that of the fork.
 func (i info) version() string {
 	switch {

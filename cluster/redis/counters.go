@@ -16,7 +16,8 @@ import (
 // replicas and Sentinels report nothing.
 func (Service) Counters(ctx context.Context, at cluster.Endpoint) (cluster.Counters, error) {
 	fields, err := readInfo(ctx, at)
-	if err != nil {
+	// A node of the user's cluster may be known under several addresses, and would count for each.
+	if err != nil || fields.isClustered() && at.Host == nil {
 		return cluster.Counters{}, err
 	}
 	return fields.counters(), nil

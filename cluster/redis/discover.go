@@ -13,10 +13,12 @@ import (
 	"lockbench/cluster"
 )
 
-// Discover lists what a Sentinel knows of.
+// Discover lists what a Sentinel, or a node of a cluster, knows of.
 func (Service) Discover(ctx context.Context, at cluster.Endpoint) (nodes []cluster.Node, err error) {
 	if at.Access.Sentinel != "" {
 		nodes, err = monitored(ctx, at)
+	} else if at.Access.Topology == clusterTopology {
+		nodes, err = clustered(ctx, at)
 	}
 	if slices.ContainsFunc(nodes, func(node cluster.Node) bool { return strings.HasPrefix(node.Name, "[") }) {
 		return nil, errors.New("it announces IPv6 addresses, which a client's link cannot follow")

@@ -20,11 +20,11 @@ func (Service) Inspect(ctx context.Context, at cluster.Endpoint, prefix string) 
 	pattern := "*" + globSyntax.ReplaceAllString(prefix, `\$0`) + "*"
 	err = inDatabase(ctx, at, func(client *goredis.Client) error {
 		keys, err := describeKeys(ctx, client, pattern)
-		if contents.Entries = keys; err != nil {
+		if contents.Entries = append(contents.Entries, keys...); err != nil {
 			return err
 		}
 		channels, err := describeChannels(ctx, client, pattern)
-		contents.Entries = append(keys, channels...)
+		contents.Entries = append(contents.Entries, channels...)
 		return err
 	})
 	return contents, err

@@ -53,8 +53,15 @@ func (s Service) Launch(p cluster.Placement) (cluster.Launch, error) {
 	} else {
 		c.data(p, s.persistence())
 	}
-	return cluster.Launch{Files: map[string]string{configFile: c.String()}, Command: command}, nil
+	files := map[string]string{configFile: c.String()}
+	if p.Topology.Access.Topology == clusterTopology {
+		files[nodesFile] = knownNodes(p)
+	}
+	return cluster.Launch{Files: files, Command: command}, nil
 }
+
+// nodeID is what Sentinels, or the nodes of a cluster, know each other by.
+func nodeID(index int) string { return fmt.Sprintf("%040d", index) }
 
 // config is the text of a redis.conf.
 type config struct{ strings.Builder }
@@ -66,7 +73,8 @@ func (c *config) data(p cluster.Placement, persistence map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(persistence)) {
 		c.set(name, persistence[name])
 	}
-	if p.Topology.Access.Sentinel == "" {
+	clustered := p.Topology.Access.Topology == clusterTopology
+	if p.Topology.Access.Sentinel == "" && !clustered {
 		return
 	}
 	self, primary := p.Peers[p.Index][port], p.Peers[0][port]
@@ -76,17 +84,18 @@ func (c *config) data(p cluster.Placement, persistence map[string]string) {
 	c.set("repl-diskless-sync-delay 0")
 	// Otherwise a sync leaves a snapshot on disk, which a restart would load.
 	c.set("repl-diskless-load swapdb")
-	if p.Index > 0 {
+	if clustered {
+		c.cluster(p)
+	} else if p.Index > 0 {
 		c.set("replicaof", primary.Addr(), primary.Port())
 	}
 }
 
 // sentinel names every peer in advance, which saves seconds of discovery.
 func (c *config) sentinel(p cluster.Placement) {
-	id := func(index int) string { return fmt.Sprintf("%040d", index) }
 	sentinels := len(p.Topology.Nodes) / 2
 	self, primary := p.Peers[p.Index][port], p.Peers[0][port]
-	c.set("sentinel myid", id(p.Index))
+	c.set("sentinel myid", nodeID(p.Index))
 	c.set("sentinel announce-ip", self.Addr())
 	c.set("sentinel announce-port", self.Port())
 	c.set("sentinel monitor", primaryName, primary.Addr(), primary.Port(), sentinels/2+1)
@@ -99,7 +108,7 @@ func (c *config) sentinel(p cluster.Placement) {
 		switch peer := p.Peers[i][port]; {
 		case i == 0 || i == p.Index:
 		case isOwnSentinel(node):
-			c.set("sentinel known-sentinel", primaryName, peer.Addr(), peer.Port(), id(i))
+			c.set("sentinel known-sentinel", primaryName, peer.Addr(), peer.Port(), nodeID(i))
 		default:
 			c.set("sentinel known-replica", primaryName, peer.Addr(), peer.Port())
 		}

@@ -18,14 +18,18 @@ var (
 	notices = vocabulary.New(`message pmessage smessage`)
 )
 
-// Name is the first command of a request. A reply is NOSCRIPT, another error, a
-// message of Pub/Sub, or has no name.
+// Name is the first command of a request. A reply is NOSCRIPT, MOVED, CLUSTERDOWN,
+// another error, a message of Pub/Sub, or has no name.
 func (Service) Name(message []byte, reply bool) string {
 	switch {
 	case !reply:
 		return firstWord(message, commands)
 	case bytes.HasPrefix(message, []byte("-NOSCRIPT ")):
 		return "NOSCRIPT"
+	case bytes.HasPrefix(message, []byte("-MOVED ")):
+		return "MOVED"
+	case bytes.HasPrefix(message, []byte("-CLUSTERDOWN ")):
+		return "CLUSTERDOWN"
 	case bytes.HasPrefix(message, []byte("-")):
 		return "error"
 	default:

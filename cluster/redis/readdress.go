@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"lockbench/cluster"
 )
 
-// Readdress rewrites every address of a node in what a Sentinel says.
+// Readdress rewrites every address of a node in what a Sentinel or a node of a
+// cluster says, and so also in a value that a client has stored.
 func (Service) Readdress(replies io.Reader, routes map[string]cluster.Addr) io.Reader {
 	return &readdresser{in: bufio.NewReader(replies), routes: routes}
 }
@@ -40,6 +42,7 @@ func (r *readdresser) Read(p []byte) (int, error) {
 
 func (r *readdresser) rewrite(v *value) {
 	v.text = r.inText(v.text)
+	r.inShard(v.items)
 	for i := range v.items {
 		r.rewrite(&v.items[i])
 		// A port follows its host directly, or after the name of its field.
@@ -52,9 +55,33 @@ func (r *readdresser) rewrite(v *value) {
 	}
 }
 
+// inShard rewrites a node of CLUSTER SHARDS, which has one port before several hosts.
+func (r *readdresser) inShard(items []value) {
+	var port *value
+	var hosts []*value
+	for pair := range slices.Chunk(items, 2) {
+		switch name := pair[0].text; {
+		case len(pair) < 2:
+		case name == "port":
+			port = &pair[1]
+		case port != nil && (name == "ip" || name == "endpoint" || name == "hostname"):
+			hosts = append(hosts, &pair[1])
+		}
+	}
+	for _, host := range hosts {
+		if ip, newPort, ok := r.route(host.text, port.text); ok {
+			for _, host := range hosts {
+				host.text = ip
+			}
+			port.text = newPort
+			return
+		}
+	}
+}
+
 var word = regexp.MustCompile(`[\w.-]+`)
 
-// inText rewrites "host port" in events, and "host:port" in names and INFO.
+// inText rewrites "host port" in events, and "host:port" in names, INFO and redirects.
 func (r *readdresser) inText(text string) string {
 	if !strings.ContainsAny(text, " :") {
 		return text

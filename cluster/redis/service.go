@@ -1,5 +1,5 @@
 // Package redis describes Redis to the cluster runtimes: one node, a primary
-// with replicas and Sentinels, or independent nodes for Redlock.
+// with replicas and Sentinels, a cluster, or independent nodes for Redlock.
 package redis
 
 import (
@@ -17,11 +17,11 @@ import (
 const (
 	serverProgram = "redis-server"
 	cliProgram    = "redis-cli"
-	// port names the only port of a node, which clients and peers share.
+	// port names the port of a node that clients and replicas share.
 	port = "client"
 	// primaryName is what the Sentinels call the primary.
 	primaryName = "lockbench"
-	// downAfter is how long a Sentinel bears with a silent primary. With less, a
+	// downAfter is how long Sentinels or a cluster bear with a silent primary. With less, a
 	// busy machine would cause failovers of its own.
 	downAfter = time.Second
 )
@@ -33,6 +33,9 @@ type Service struct {
 	Durable bool
 	// Sentinel asks for replicas and Sentinels, and so for 3 nodes by default.
 	Sentinel bool
+	// Cluster asks for Redis Cluster: a primary and its replicas, 3 nodes by default,
+	// and two more primaries that only vote.
+	Cluster bool
 	// Independent nodes are durable and know nothing of each other, as Redlock
 	// needs. There are 3 by default.
 	Independent bool
@@ -74,10 +77,10 @@ func locate() (cluster.Programs, error) {
 // replicate.
 func (s Service) Topology(nodes int) (cluster.Topology, error) {
 	nodes = cmp.Or(nodes, s.Nodes)
-	if nodes == 1 && s.Sentinel {
+	if nodes == 1 && (s.Sentinel || s.Cluster) {
 		return cluster.Topology{}, errors.New("a failover needs replicas, so this topology has 3 or 5 nodes")
 	}
-	if nodes == 0 && (s.Independent || s.Sentinel) {
+	if nodes == 0 && (s.Independent || s.Sentinel || s.Cluster) {
 		nodes = 3
 	}
 	nodes = cmp.Or(nodes, 1)
@@ -94,6 +97,8 @@ func (s Service) Topology(nodes int) (cluster.Topology, error) {
 	case nodes == 1:
 	case s.Independent:
 		t.About, t.Access.Topology = fmt.Sprintf("%d independent nodes", nodes), "independent"
+	case s.Cluster:
+		makeCluster(&t)
 	default:
 		addSentinels(&t)
 	}
@@ -108,11 +113,16 @@ func addSentinels(t *cluster.Topology) {
 		t.Nodes = append(t.Nodes, sentinel)
 	}
 	t.About = fmt.Sprintf("primary, %d replicas, %d Sentinels", nodes-1, nodes)
-	t.Durability += ", asynchronous replication"
-	t.Settings["down-after-milliseconds"] = strconv.FormatInt(downAfter.Milliseconds(), 10)
-	t.Failover = 3 * downAfter
+	replicate(t, "down-after-milliseconds")
 	t.Access.Sentinel, t.Access.Topology = primaryName, "sentinel"
-	t.Least = cluster.Least{"Redis": "7.0"} // for SENTINEL DEBUG
+}
+
+// replicate adds what all topologies with a failover share. The setting is their name for downAfter.
+func replicate(t *cluster.Topology, setting string) {
+	t.Durability += ", asynchronous replication"
+	t.Settings[setting] = strconv.FormatInt(downAfter.Milliseconds(), 10)
+	t.Failover = 3 * downAfter
+	t.Least = cluster.Least{"Redis": "7.0"} // for SENTINEL DEBUG and cluster-port
 }
 
 func (s Service) durable() bool { return s.Durable || s.Independent }

@@ -14,6 +14,7 @@ import (
 	"lockbench/cluster/redis"
 	"lockbench/internal/recipetest"
 	"lockbench/internal/testbed"
+	"lockbench/link"
 )
 
 var _ interface {
@@ -156,6 +157,45 @@ func TestRepeatedFailovers(t *testing.T) {
 			left, err := primary.Exists(ctx, "run:k").Result()
 			return errors.Join(written, swept, err) == nil && left == 0
 		})
+	})
+}
+
+// The client is go-redis's own, which asks for the cluster's nodes and follows redirects.
+func TestAClusterFailsOverAndItsClientsStayBehindTheirLinks(t *testing.T) {
+	t.Parallel()
+	testbed.EachRuntime(t, func(t *testing.T, runtime cluster.Runtime) {
+		t.Parallel()
+		ctx := t.Context()
+		c := testbed.Start(t, redis.Service{Cluster: true, Durable: true}, runtime, cluster.Options{Partitionable: true})
+		path := testbed.Connect(t, c)
+		client := goredis.NewClusterClient(&goredis.ClusterOptions{Addrs: path.Endpoints[1:]})
+		defer client.Close()
+		write := func() bool { return client.Set(ctx, "run:k", "", 0).Err() == nil }
+		testbed.Eventually(t, "the primary takes a write", write)
+
+		deposed, err := c.AwaitLeader(ctx)
+		must(t, err)
+		must(t, c.Partition(ctx, c.Topology().Isolate(deposed)))
+		awaitHeir(t, c, deposed)
+		if blocked, err := c.Heal(ctx); !blocked || err != nil {
+			t.Errorf("the heal says %v, %v", blocked, err)
+		}
+		must(t, c.AwaitHealthy(ctx))
+		testbed.Eventually(t, "its heir takes one", write)
+
+		cut := path.Cut(link.Both)
+		written := make(chan error, 1)
+		go func() { written <- client.Set(ctx, "run:k", "", 0).Err() }()
+		select {
+		case err := <-written:
+			t.Fatalf("a write slipped around the link (%v)", err)
+		case <-time.After(300 * time.Millisecond):
+		}
+		cut.Heal()
+		must(t, <-written)
+		if found := c.Inspect(ctx, "run"); len(found[0].Entries) != 1 {
+			t.Errorf("the cluster holds %+v", found)
+		}
 	})
 }
 

@@ -21,19 +21,24 @@ func (s Service) Status(ctx context.Context, at cluster.Endpoint) (cluster.Statu
 		err = connected(ctx, at, goredis.NewSentinelClient, func(sentinel *goredis.SentinelClient) error {
 			return checkSentinel(ctx, at, sentinel)
 		})
+	case fields.isClustered() && at.Access.Topology != clusterTopology:
+		err = fmt.Errorf("%w: it is a node of a cluster; add --backend redis-cluster", errors.ErrUnsupported)
 	case fields["loading"] == "1":
 		err = errors.New("still loading its data")
 	case fields["role"] == "slave" && fields["master_link_status"] != "up":
 		err = errors.New("the replica does not follow a primary")
 	case at.Host != nil && fields["role"] == "slave" && fields.number("repl_backlog_histlen") == 0:
 		// After a diskless sync the link is up, but the primary may send nothing
-		// for another second. Once it does, our Sentinels' announcements show it.
+		// for another second. Once it does, our Sentinels' announcements or its pings show it.
 		err = errors.New("the replica is sent no writes yet")
+	case fields.isClustered():
+		err = checkCluster(ctx, at)
 	}
 	if err != nil {
 		return cluster.Status{}, err
 	}
-	return cluster.Status{Leader: fields["role"] == "master" && !s.Independent, Version: fields.version()}, nil
+	leads := fields["role"] == "master" && !s.Independent && !at.Node.Witness
+	return cluster.Status{Leader: leads, Version: fields.version()}, nil
 }
 
 func checkSentinel(ctx context.Context, at cluster.Endpoint, sentinel *goredis.SentinelClient) error {

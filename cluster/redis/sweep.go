@@ -18,7 +18,7 @@ var globSyntax = regexp.MustCompile(`[*?\[\]\\]`)
 
 // Sweep deletes the keys that start with the prefix and a separator such as a
 // colon, so that sweeping run_1 spares run_10. Where Access names a primary, the
-// endpoint is a Sentinel and that primary is swept.
+// endpoint is a Sentinel and that primary is swept. Of a cluster, every primary is.
 func (Service) Sweep(ctx context.Context, at cluster.Endpoint, prefix string) error {
 	if prefix == "" {
 		return errors.New("an empty prefix would sweep keys that are not ours")
@@ -30,22 +30,30 @@ func (Service) Sweep(ctx context.Context, at cluster.Endpoint, prefix string) er
 	return nil
 }
 
-// inDatabase gives use a client of the database in which locks are kept.
+// inDatabase gives use a client of each database in which locks are kept.
 func inDatabase(ctx context.Context, at cluster.Endpoint, use func(*goredis.Client) error) error {
 	db, err := strconv.Atoi(cmp.Or(at.Access.Database, "0"))
 	if err != nil || db < 0 {
 		return fmt.Errorf("a Redis database is a number from 0, not %q", at.Access.Database)
 	}
+	primaries := []string{at.Addr}
 	if at.Access.Sentinel != "" {
-		if at.Addr, err = primaryOf(ctx, at); err != nil {
+		if primaries[0], err = primaryOf(ctx, at); err != nil {
 			return fmt.Errorf("ask the Sentinel about %q: %w", at.Access.Sentinel, err)
+		}
+	} else if at.Access.Topology == clusterTopology {
+		if primaries, err = shards(ctx, at); err != nil {
+			return fmt.Errorf("ask for the cluster's primaries: %w", err)
 		}
 	}
 	open := func(options *goredis.Options) *goredis.Client {
 		options.DB = db
 		return goredis.NewClient(options)
 	}
-	return connected(ctx, at, open, use)
+	for _, at.Addr = range primaries {
+		err = errors.Join(err, connected(ctx, at, open, use))
+	}
+	return err
 }
 
 func primaryOf(ctx context.Context, at cluster.Endpoint) (addr string, err error) {
@@ -64,7 +72,13 @@ func deleteAll(ctx context.Context, client *goredis.Client, pattern string) (err
 		var keys []string
 		keys, cursor, err = client.Scan(ctx, cursor, pattern, 1000).Result()
 		if len(keys) > 0 {
-			err = client.Del(ctx, keys...).Err()
+			// A cluster takes no command with keys of several slots.
+			_, err = client.Pipelined(ctx, func(pipe goredis.Pipeliner) error {
+				for _, key := range keys {
+					pipe.Del(ctx, key)
+				}
+				return nil
+			})
 		}
 		if err != nil || cursor == 0 {
 			return err

@@ -22,6 +22,7 @@ func TestEachTopologyPassesWithNoFaultAndGrantsTwiceAfterAFailover(t *testing.T)
 	calm := writeTemp(t, "calm.yaml", "steps: [a acquire, b acquire, a release]\n")
 	for _, c := range []struct{ backend, recipe, script string }{
 		{"redis-sentinel", "redis-fenced", "redis.yaml"},
+		{"redis-cluster", "redis-fenced", "redis.yaml"},
 	} {
 		g.Start(c.backend, func(t *testing.T) {
 			// The lease outlasts a failover on a busy machine, and one lane keeps the calm script from meeting it.
@@ -41,10 +42,11 @@ func TestLinksFollowWhatYourOwnServersAnnounce(t *testing.T) {
 	t.Parallel()
 	script := writeTemp(t, "cut.yaml", "steps: [a acquire, a cut, b acquire, wait 1.1, wait grant]\n")
 	for _, c := range []struct {
-		service          redis.Service
-		backend, options string
+		service                redis.Service
+		backend, options, hint string
 	}{
-		{redis.Service{Sentinel: true}, "redis-sentinel", "?master_name=lockbench"},
+		{redis.Service{Sentinel: true}, "redis-sentinel", "?master_name=lockbench", "master_name=NAME"},
+		{redis.Service{Cluster: true}, "redis-cluster", "", "add --backend redis-cluster"},
 	} {
 		t.Run(c.backend, func(t *testing.T) {
 			t.Parallel()
@@ -55,6 +57,7 @@ func TestLinksFollowWhatYourOwnServersAnnounce(t *testing.T) {
 
 			flags := []string{"--backend", c.backend, "--connect", strings.Join(servers.Endpoints(), ",") + c.options}
 			newRun(t, append(flags, "--driver", self(t)+" driver --recipe redis-fenced", "--duration=1s", "--lease=30s")...).finish(0)
+			newRun(t, "--recipe=redis-fenced", "--connect", servers.Endpoints()[0]).finish(2, c.hint)
 			leader, err := servers.AwaitLeader(t.Context())
 			must(t, err)
 			primary := goredis.NewClient(&goredis.Options{Addr: servers.Endpoint(leader).Addr})

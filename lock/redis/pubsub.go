@@ -26,7 +26,8 @@ func NewPubSub(ctx context.Context, config lock.Config) (lock.Locker, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &pubSubLocker{Session: s, owner: rand.Text(), wake: make(chan struct{}, 1), replicated: config.Sentinel != ""}
+	replicated := config.Sentinel != "" || config.Topology == lock.Cluster
+	l := &pubSubLocker{Session: s, owner: rand.Text(), wake: make(chan struct{}, 1), replicated: replicated}
 	l.pubsub = s.Listen(func(string) { session.Offer(l.wake, struct{}{}) })
 	return l, nil
 }

@@ -41,6 +41,8 @@ class RedisLock:
             return Redis(connection_pool=ConnectionPool(verified(Connection, verifier), **options))
 
         endpoints = config["endpoints"]
+        if config["topology"] == "cluster":
+            raise RedisError("this lock needs one server or Sentinels, not a cluster")
         if config["sentinel"]:
             sentinels = Sentinel([], socket_timeout=self._lease)
             sentinels.sentinels = [connect(endpoint) for endpoint in endpoints]

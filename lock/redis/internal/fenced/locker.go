@@ -15,7 +15,6 @@ package fenced
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -101,7 +100,7 @@ func (l *Locker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 	grant, err := l.wait(ctx, b)
 	if err != nil {
 		// The grant may have been made just now, so this is also a release.
-		if withdrawn := l.withdraw(b); !refused(err) {
+		if withdrawn := l.withdraw(b); !session.Refused(err) {
 			l.markLeaving(key, withdrawn)
 		}
 		return nil, err
@@ -124,7 +123,7 @@ func (l *Locker) wait(ctx context.Context, b *bid) (Grant, error) {
 		}
 		if !r.answered {
 			b.Unanswered = true
-			if refused(r.err) {
+			if session.Refused(r.err) {
 				return Grant{}, fmt.Errorf("acquire %q: %w", b.Key, r.err)
 			}
 			r.Answer = Answer{Wait: l.Backoff()}
@@ -188,13 +187,6 @@ func (l *Locker) markLeaving(key string, withdrawn <-chan error) {
 
 func (l *Locker) leave(claim Claim) session.Undo {
 	return func(ctx context.Context) (bool, error) { return l.Store.Leave(ctx, claim) }
-}
-
-// refused tells an error that waiting will not mend, such as a missing
-// permission, from an outage, a restart or a failover.
-func refused(err error) bool {
-	var reply goredis.Error
-	return errors.As(err, &reply) && !goredis.IsLoadingError(err) && !goredis.IsReadOnlyError(err)
 }
 
 // Hold is a granted claim, which is renewed until it is released or lost.

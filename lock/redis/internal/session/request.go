@@ -67,6 +67,16 @@ func Await[T any](ctx context.Context, s *Session, request func() (T, error)) (T
 	}
 }
 
+// Refused tells an error that waiting will not mend, such as a missing permission,
+// from an outage, a restart, a failover or a slot that is being moved.
+func Refused(err error) bool {
+	_, answered := errors.AsType[goredis.Error](err)
+	_, moved := goredis.IsMovedError(err)
+	_, moving := goredis.IsAskError(err)
+	return answered && !moved && !moving && !goredis.IsTryAgainError(err) && !goredis.IsClusterDownError(err) &&
+		!goredis.IsLoadingError(err) && !goredis.IsReadOnlyError(err)
+}
+
 // Undo gives up what a client has on the server, and reports whether that was
 // the lock itself. It must be safe to repeat.
 type Undo func(context.Context) (held bool, err error)

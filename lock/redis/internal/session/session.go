@@ -48,10 +48,10 @@ type Session struct {
 	retrying sync.Mutex
 }
 
-// Open connects to one server, or to the primary that Sentinels name. It refuses
-// one that can evict keys, or is too far away for the lease.
+// Open connects to one server, or to the primary that Sentinels or a cluster name. It
+// refuses one that can evict keys, or is too far away for the lease.
 func Open(ctx context.Context, config lock.Config) (*Session, error) {
-	if len(config.Endpoints) > 1 && config.Sentinel == "" {
+	if len(config.Endpoints) > 1 && config.Sentinel == "" && config.Topology != lock.Cluster {
 		return nil, fmt.Errorf("this lock uses one Redis server, not %d; if they are Sentinels, name their primary", len(config.Endpoints))
 	}
 	return open(ctx, config, [][]string{config.Endpoints})
@@ -60,8 +60,8 @@ func Open(ctx context.Context, config lock.Config) (*Session, error) {
 // OpenEach connects to every endpoint as a server of its own. A majority must
 // answer.
 func OpenEach(ctx context.Context, config lock.Config) (*Session, error) {
-	if config.Sentinel != "" {
-		return nil, errors.New("this lock needs independent Redis servers, not Sentinels")
+	if config.Sentinel != "" || config.Topology == lock.Cluster {
+		return nil, errors.New("this lock needs independent Redis servers, not Sentinels or a cluster")
 	}
 	var nodes [][]string
 	for _, endpoint := range config.Endpoints {
@@ -80,14 +80,24 @@ func open(ctx context.Context, config lock.Config, nodes [][]string) (*Session, 
 	opts.Dialer = s.dialer(opts.Simple())
 	for _, opts.Addrs = range nodes {
 		var node *goredis.Client
-		if config.Sentinel != "" {
+		switch {
+		case config.Sentinel != "":
 			node = goredis.NewFailoverClient(opts.Failover())
-		} else {
+		case config.Topology == lock.Cluster:
+			node = newShardClient(opts.Simple(), opts.Addrs)
+		default:
 			node = goredis.NewClient(opts.Simple())
 		}
 		s.patient, s.Nodes = append(s.patient, node), append(s.Nodes, node.WithTimeout(s.Beat()))
 	}
 	s.Client = s.Nodes[0]
+	if config.Topology == lock.Cluster {
+		// A script may use only keys of one slot, which the part in braces chooses.
+		s.prefix += ":{" + cmp.Or(config.Prefix, "lock") + "}"
+		if err := s.findShard(ctx, len(config.Endpoints)); err != nil {
+			return nil, errors.Join(fmt.Errorf("find the primary in the Redis cluster: %w", err), s.Close())
+		}
+	}
 	if err := s.admit(ctx, nodes); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -96,7 +106,7 @@ func open(ctx context.Context, config lock.Config, nodes [][]string) (*Session, 
 
 // dialer makes connections that end with the session. By itself go-redis cannot
 // close a listener during its handshake, and waits for the answer.
-func (s *Session) dialer(opts *goredis.Options) func(context.Context, string, string) (net.Conn, error) {
+func (s *Session) dialer(opts *goredis.Options) dialFunc {
 	dial := goredis.NewDialer(opts)
 	return func(ctx context.Context, network, addr string) (net.Conn, error) {
 		conn, err := dial(ctx, network, addr)
