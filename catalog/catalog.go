@@ -68,7 +68,8 @@ type Backend struct {
 // Backends has each of Services under its own name, and then its other topologies.
 func Backends() (backends []Backend) {
 	others := map[string][]Backend{
-		"redis": {{"redis-sentinel", sentinelRedis}, {"redis-cluster", clusterRedis}, {"redis-independent", independentRedis}},
+		"redis":    {{"redis-sentinel", sentinelRedis}, {"redis-cluster", clusterRedis}, {"redis-independent", independentRedis}},
+		"postgres": {{"postgres-standby", postgres.Service{Standby: true}}},
 	}
 	for _, service := range Services() {
 		name := service.Software().Backend

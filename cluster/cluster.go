@@ -43,6 +43,9 @@ func Start(ctx context.Context, service Service, topology Topology, runtime Runt
 		}
 		return nil, errors.Join(fmt.Errorf("start %s: %w", service.Software().Backend, err), closeErr)
 	}
+	if supervisor, ok := service.(Supervisor); ok {
+		c.Control = supervisor.Supervise(c, nodes)
+	}
 	return c, nil
 }
 

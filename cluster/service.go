@@ -204,6 +204,13 @@ type Introducer interface {
 	Reintroduce(port string, requests io.Reader, fronts map[Addr]Addr) io.Reader
 }
 
+// Supervisor is a Service whose servers may need someone else to fail them over.
+type Supervisor interface {
+	// Supervise returns the Control of our own healthy cluster, which sees each fault
+	// come and go, and passes it on.
+	Supervise(*Cluster, Control) Control
+}
+
 // Sweeper is a Service that can tidy up servers which belong to the user.
 type Sweeper interface {
 	// Sweep removes what recipes stored under the prefix, and nothing else.

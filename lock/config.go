@@ -39,6 +39,8 @@ const (
 	Sentinels = "sentinel"
 	// Cluster nodes redirect a client to the one that has its key.
 	Cluster = "cluster"
+	// Standby is a primary and its standby, in either order. Use the one that takes writes.
+	Standby = "standby"
 	// Independent nodes know nothing of each other.
 	Independent = "independent"
 )

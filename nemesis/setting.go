@@ -117,6 +117,8 @@ func (s Setting) refusal(spec Spec) error {
 		return errors.New("it is for another backend")
 	case spec.betweenServers() && members == 1:
 		return errOneNode
+	case spec.Shape == Bridge && members == 2:
+		return errors.New("a bridge needs three nodes, and there are two")
 	case spec.Shape == Servers && s.Topology.Independent:
 		return errors.New("these nodes are independent, and have no links between them")
 	}

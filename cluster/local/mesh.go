@@ -12,13 +12,14 @@ import (
 	"github.com/shirou/gopsutil/v4/net"
 
 	"lockbench/cluster"
+	"lockbench/internal/child"
 	"lockbench/link"
 )
 
 // mesh carries the traffic between nodes. Each port has one proxy, whose
 // address is the only one that the nodes know, so nothing that they tell each
-// other leads around it. The sender of a connection is whichever node's process
-// owns its socket, which makes the mesh independent of any protocol.
+// other leads around it. The sender of a connection is whichever node's process,
+// or child of it, owns its socket, which makes the mesh independent of any protocol.
 type mesh struct {
 	link      *link.Link
 	processes []*process
@@ -147,10 +148,17 @@ func (s *senders) of(peer link.Peer) int {
 
 // refresh returns how many sockets of nodes it found.
 func (s *senders) refresh() (found int) {
-	nodes := map[int32]int{}
+	var running, pids []int
 	for node, p := range s.processes {
 		if run := p.alive(); run != nil {
-			nodes[int32(run.process.Pid)] = node
+			running, pids = append(running, node), append(pids, run.process.Pid)
+		}
+	}
+	trees, _ := child.Trees(pids...) // each has its root at least
+	nodes := map[int32]int{}
+	for i, tree := range trees {
+		for _, pid := range tree {
+			nodes[int32(pid)] = running[i]
 		}
 	}
 	var sockets []net.ConnectionStat

@@ -12,12 +12,17 @@ import (
 	"lockbench/cluster"
 )
 
-// Status counts any server that takes writes as the leader.
+// Status counts any server that takes writes as the leader, and a standby of ours as
+// serving once it follows that.
 func (Service) Status(ctx context.Context, at cluster.Endpoint) (status cluster.Status, err error) {
 	err = connected(ctx, at, func(conn *pgx.Conn) error {
 		version, _, _ := strings.Cut(conn.PgConn().ParameterStatus("server_version"), " ")
 		status.Version = "PostgreSQL " + version
-		return conn.QueryRow(ctx, "SELECT NOT pg_is_in_recovery()").Scan(&status.Leader)
+		err := conn.QueryRow(ctx, "SELECT NOT pg_is_in_recovery()").Scan(&status.Leader)
+		if err != nil || status.Leader || at.Host == nil {
+			return err
+		}
+		return checkStandby(ctx, conn)
 	})
 	return status, err
 }
@@ -32,12 +37,15 @@ func (Service) Counters(ctx context.Context, at cluster.Endpoint) (counters clus
 }
 
 // Sweep drops the tables of the current schema that are named prefix or
-// prefix_something.
+// prefix_something. A standby's go when its primary's do.
 func (Service) Sweep(ctx context.Context, at cluster.Endpoint, prefix string) error {
 	if prefix == "" {
 		return errors.New("an empty prefix would sweep tables that are not ours")
 	}
 	return connected(ctx, at, func(conn *pgx.Conn) error {
+		if conn.PgConn().ParameterStatus("in_hot_standby") == "on" {
+			return nil
+		}
 		tables, err := tablesOf(ctx, conn, prefix)
 		for _, table := range tables {
 			_, dropErr := conn.Exec(ctx, "DROP TABLE IF EXISTS "+table)
@@ -55,20 +63,24 @@ func tablesOf(ctx context.Context, conn *pgx.Conn, prefix string) ([]string, err
 }
 
 func connected(ctx context.Context, at cluster.Endpoint, use func(*pgx.Conn) error) error {
+	conn, err := connect(ctx, at)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	return use(conn)
+}
+
+func connect(ctx context.Context, at cluster.Endpoint) (*pgx.Conn, error) {
 	address := url.URL{Scheme: "postgres", User: url.User(at.Access.Username), Host: at.Addr, Path: "/" + at.Access.Database, RawQuery: "sslmode=disable"}
 	config, err := pgx.ParseConfig(address.String())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	config.Password, config.TLSConfig = at.Access.Password, at.TLS.Clone()
 	if at.TLS != nil {
 		config.TLSConfig.ServerName = cmp.Or(at.TLS.ServerName, config.Host)
 	}
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec
-	conn, err := pgx.ConnectConfig(ctx, config)
-	if err != nil {
-		return err
-	}
-	defer conn.Close(ctx)
-	return use(conn)
+	return pgx.ConnectConfig(ctx, config)
 }

@@ -1,4 +1,5 @@
-// Package postgres describes one PostgreSQL server for every runtime.
+// Package postgres describes PostgreSQL for every runtime: one server, or a primary
+// with a standby.
 package postgres
 
 import (
@@ -14,8 +15,11 @@ import (
 	"lockbench/cluster"
 )
 
-// Service is a single server.
-type Service struct{}
+// Service is PostgreSQL. The zero value is a single server.
+type Service struct {
+	// Standby adds an asynchronous standby, which is promoted when it loses its primary.
+	Standby bool
+}
 
 // Software is the server on PATH, or else the newest of Debian's.
 func (Service) Software() cluster.Software {
@@ -67,28 +71,32 @@ var settings = map[string]string{
 
 // Topology has a new password each time, as every user of this machine can
 // reach the port.
-func (Service) Topology(nodes int) (cluster.Topology, error) {
-	if nodes != 0 && nodes != 1 {
-		return cluster.Topology{}, fmt.Errorf("PostgreSQL runs as 1 node, not %d: its locks live on one server", nodes)
-	}
-	return cluster.Topology{
+func (s Service) Topology(nodes int) (cluster.Topology, error) {
+	t := cluster.Topology{
 		About:      "1 PostgreSQL server",
 		Durability: "fsync at each commit; session and row locks in memory",
 		Settings:   maps.Clone(settings),
 		Nodes:      cluster.Numbered("pg", 1, "client"),
 		Access:     cluster.Access{Username: "lockbench", Password: rand.Text(), Database: "postgres"},
-	}, nil
+	}
+	if s.Standby {
+		addStandby(&t)
+	}
+	if nodes != 0 && nodes != len(t.Nodes) {
+		return cluster.Topology{}, fmt.Errorf("PostgreSQL runs as 1 node, or as the 2 of postgres-standby, and here not as %d", nodes)
+	}
+	return t, nil
 }
 
 // prepare does not sync the new files: a kill leaves the page cache whole. The
 // md5 method spares a thousand clients the key stretching of SCRAM.
 const prepare = `"$bin/initdb" -D data --username "$1" --pwfile password --auth md5 --no-locale --encoding UTF8 --no-sync --no-instructions
-echo 'host all all all md5' > data/pg_hba.conf
+echo 'host all,replication all all md5' > data/pg_hba.conf
 echo 'CREATE EXTENSION pg_stat_statements' | "$bin/postgres" --single -F -D data -c exit_on_error=on postgres`
 
 // Launch keeps shared memory in the node's folder where it can, so that it goes
 // with the folder.
-func (Service) Launch(at cluster.Placement) (cluster.Launch, error) {
+func (s Service) Launch(at cluster.Placement) (cluster.Launch, error) {
 	client, access := at.Listen["client"], at.Topology.Access
 	options := []string{
 		"-D", "data", "-h", client.Addr().String(), "-p", fmt.Sprint(client.Port()),
@@ -97,10 +105,14 @@ func (Service) Launch(at cluster.Placement) (cluster.Launch, error) {
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		options = append(options, "--"+name+"="+settings[name])
 	}
-	return cluster.Launch{
+	launch := cluster.Launch{
 		Files:   map[string]string{"password": access.Password},
 		Prepare: shell(at.Programs, prepare, access.Username),
 		Command: shell(at.Programs, `exec "$bin/postgres" "$@"`, options...),
 		Quit:    syscall.SIGQUIT,
-	}, nil
+	}
+	if s.Standby {
+		launchInPair(&launch, at, options)
+	}
+	return launch, nil
 }

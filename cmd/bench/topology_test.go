@@ -15,7 +15,7 @@ import (
 )
 
 func TestEachTopologyPassesWithNoFaultAndGrantsTwiceAfterAFailover(t *testing.T) {
-	needs(t, testbed.Local, "redis-fenced")
+	needs(t, testbed.Local, "redis-fenced", "pg-advisory")
 	t.Parallel()
 	g := &recipetest.Group{T: t}
 	defer g.Wait()
@@ -23,6 +23,7 @@ func TestEachTopologyPassesWithNoFaultAndGrantsTwiceAfterAFailover(t *testing.T)
 	for _, c := range []struct{ backend, recipe, script string }{
 		{"redis-sentinel", "redis-fenced", "redis.yaml"},
 		{"redis-cluster", "redis-fenced", "redis.yaml"},
+		{"postgres-standby", "pg-advisory", "postgres.yaml"},
 	} {
 		g.Start(c.backend, func(t *testing.T) {
 			// The lease outlasts a failover on a busy machine, and one lane keeps the calm script from meeting it.

@@ -64,6 +64,12 @@ func list(pid int) ([]int, error) {
 	if err := send(pid, syscall.SIGSTOP); err != nil {
 		return nil, err
 	}
+	trees, err := Trees(pid)
+	return trees[0], err
+}
+
+// Trees returns each of the processes with its descendants, parents first.
+func Trees(pids ...int) (trees [][]int, _ error) {
 	all, err := process.Pids()
 	children := map[int][]int{}
 	for _, id := range all {
@@ -71,11 +77,14 @@ func list(pid int) ([]int, error) {
 			children[int(parent)] = append(children[int(parent)], int(id))
 		}
 	}
-	tree := []int{pid}
-	for i := 0; i < len(tree); i++ {
-		tree = append(tree, children[tree[i]]...)
+	for _, pid := range pids {
+		tree := []int{pid}
+		for i := 0; i < len(tree); i++ {
+			tree = append(tree, children[tree[i]]...)
+		}
+		trees = append(trees, tree)
 	}
-	return tree, err
+	return trees, err
 }
 
 func sendAll(tree []int, signal syscall.Signal) (err error) {

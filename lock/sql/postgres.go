@@ -1,13 +1,17 @@
 package sql
 
 import (
+	"cmp"
 	"database/sql/driver"
 	"fmt"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
+
+	"lockbench/lock"
 )
 
 // advisoryID is the first 64 bits of a name.
@@ -31,13 +35,27 @@ var postgres = &dialect{
 	lostRace:   func(error) bool { return false }, // ON CONFLICT waits for the other instead
 }
 
+// hostTimeout is how long one of several servers may take to admit a client, before the next is tried.
+const hostTimeout = 2 * time.Second
+
 func postgresConnector(s server, dial dialFunc) (driver.Connector, error) {
-	address := url.URL{Scheme: "postgres", User: url.User(s.Username), Host: s.Endpoints[0], Path: "/" + s.Database, RawQuery: "sslmode=disable"}
+	address := url.URL{Scheme: "postgres", User: url.User(s.Username), Host: strings.Join(s.Endpoints, ","), Path: "/" + s.Database}
+	address.RawQuery = "sslmode=disable"
+	if s.Topology == lock.Standby {
+		// A standby grants advisory locks too, which exclude nobody on its primary.
+		address.RawQuery += "&target_session_attrs=read-write"
+	}
 	config, err := pgx.ParseConfig(address.String())
 	if err != nil {
 		return nil, err
 	}
 	config.Password, config.TLSConfig, config.DialFunc = s.Password, s.tls, dial
+	for _, other := range config.Fallbacks {
+		config.ConnectTimeout = hostTimeout
+		if other.TLSConfig = s.tls.Clone(); s.tls != nil {
+			other.TLSConfig.ServerName = cmp.Or(s.TLS.ServerName, other.Host)
+		}
+	}
 	return stdlib.GetConnector(*config), nil
 }
 

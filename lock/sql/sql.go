@@ -51,7 +51,7 @@ type server struct {
 var validPrefix = regexp.MustCompile(`^[a-z0-9_]{0,58}$`)
 
 func newServer(d *dialect, config lock.Config) (server, error) {
-	if len(config.Endpoints) != 1 {
+	if len(config.Endpoints) == 0 || len(config.Endpoints) > 1 && (d != postgres || config.Topology != lock.Standby) {
 		return server{}, fmt.Errorf("a SQL lock lives on one server, but %d endpoints were given", len(config.Endpoints))
 	}
 	if !validPrefix.MatchString(config.Prefix) {

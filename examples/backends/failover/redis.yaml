@@ -6,4 +6,4 @@ steps:
   - a strand
   - wait failover
   - b acquire
-  - wait grant
+  - wait 0.3
