@@ -62,6 +62,9 @@ type Topology struct {
 	// Independent nodes never talk to each other and have no leader. Otherwise
 	// a cluster is healthy when every node serves and exactly one leads.
 	Independent bool
+	// Unannounced says that nothing tells a deposed leader's clients of its heir. They
+	// find that only when they connect anew.
+	Unannounced bool
 	// Failover is about how long the loss of the leader takes to mend.
 	Failover time.Duration
 	// Startup, if set, is the longest wait for the servers to be healthy at first, and

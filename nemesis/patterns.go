@@ -229,6 +229,10 @@ func (s Setting) outages(spec Spec, fault string) []pattern {
 		// The grant to keep is one that the other nodes have not heard of.
 		usual = append(usual, pattern{rank: rankDeposed, steps: join(fault, "a acquire; a strand; crowd acquire; wait failover; wait 1.1")})
 	}
+	if spec == (Spec{Partition, Leader}) && s.Topology.Unannounced {
+		// Sessions that have been idle for a lease are over, and the next ones are with the heir.
+		usual = append(usual, pattern{rank: rankDeposed, steps: join(fault, "a acquire; wait failover; wait 1.1; crowd acquire; wait 0.2")})
+	}
 	beside := func(start, other string, partner Spec) pattern {
 		return pattern{rank: rankRest, steps: join(start, fault, other, "wait failover; wait 1.1"), specs: []Spec{partner}, rare: true}
 	}

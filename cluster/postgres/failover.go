@@ -63,8 +63,30 @@ func (m *manager) Kill(ctx context.Context, node int) error {
 func (m *manager) Partition(ctx context.Context, edges []cluster.Edge) error {
 	return m.change(func() error {
 		m.cut = len(edges) > 0
+		defer m.beat(ctx)
 		return m.Control.Partition(ctx, edges)
 	})
+}
+
+func (m *manager) Slow(ctx context.Context, delay time.Duration) (delayed bool, err error) {
+	err = m.change(func() (err error) {
+		if delayed, err = m.Control.Slow(ctx, delay); delay > 0 {
+			m.beat(ctx)
+		}
+		return err
+	})
+	return delayed, err
+}
+
+// beat gives a fault on the link some traffic to meet: under advisory locks there is
+// none. If it fails, the fault may stay unconfirmed.
+func (m *manager) beat(ctx context.Context) {
+	if !m.down[m.primary] {
+		_ = connected(ctx, m.cluster.Endpoint(m.primary), func(conn *pgx.Conn) error {
+			_, err := conn.Exec(ctx, "SELECT pg_logical_emit_message(true, 'lockbench', '')")
+			return err
+		})
+	}
 }
 
 func (m *manager) Resume(ctx context.Context, node int) error {

@@ -18,7 +18,7 @@ func addStandby(t *cluster.Topology) {
 	t.About = "PostgreSQL primary and standby"
 	t.Durability += "; asynchronous replication"
 	t.Nodes = cluster.Numbered("pg", 2, "client")
-	t.Failover = 2 * promoteAfter
+	t.Failover, t.Unannounced = 2*promoteAfter, true
 	t.Access.Topology = "standby"
 }
 
