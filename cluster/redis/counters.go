@@ -13,11 +13,11 @@ import (
 // A request is a read that brought data, so a pipelined batch counts once. A
 // wake-up is a write that answered no request. Replication and Sentinels also
 // cause reads and writes, so a primary with replicas reports only requests, and
-// replicas and Sentinels report nothing.
+// replicas, Sentinels and witnesses report nothing.
 func (Service) Counters(ctx context.Context, at cluster.Endpoint) (cluster.Counters, error) {
 	fields, err := readInfo(ctx, at)
 	// A node of the user's cluster may be known under several addresses, and would count for each.
-	if err != nil || fields.isClustered() && at.Host == nil {
+	if err != nil || at.Node.Witness || fields.isClustered() && at.Host == nil {
 		return cluster.Counters{}, err
 	}
 	return fields.counters(), nil

@@ -31,7 +31,7 @@ func TestEachTopologyPassesWithNoFaultAndGrantsTwiceAfterAFailover(t *testing.T)
 				"--recipe", c.recipe, "--backend", c.backend, "--lease=30s", "--lanes=1").finish(1)
 			trial := p.summary().Trials[0]
 			twice := func(f results.Failure) bool { return f.Check == "exclusion" }
-			if trial.Played[0].Failed > 0 || !slices.ContainsFunc(trial.Failures, twice) {
+			if trial.Played[0].Passed != 1 || !slices.ContainsFunc(trial.Failures, twice) {
 				t.Errorf("want two holders, and only after the failover:\n%s", p.stdout.String())
 			}
 		})
