@@ -147,7 +147,7 @@ func checkCluster(ctx context.Context, at cluster.Endpoint) error {
 // shards are the addresses of the primaries.
 func shards(ctx context.Context, at cluster.Endpoint) (addrs []string, err error) {
 	err = connected(ctx, at, goredis.NewClient, func(client *goredis.Client) error {
-		ranges, err := client.ClusterSlots(ctx).Result()
+		ranges, err := client.ClusterSlots(ctx).Result() //nolint:staticcheck // its successor needs Redis 7
 		for _, r := range ranges {
 			addr := r.Nodes[0].Addr
 			if strings.HasPrefix(addr, ":") { // a node that has met no other does not know its own

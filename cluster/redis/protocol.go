@@ -26,7 +26,7 @@ func readValue(in *bufio.Reader) (value, error) {
 		return value{}, err
 	}
 	if len(line) < len("_\r\n") {
-		return value{}, fmt.Errorf("Redis sent the line %q", line)
+		return value{}, fmt.Errorf("a node sent the line %q", line)
 	}
 	v := value{kind: line[0], text: line[1 : len(line)-2]}
 	size, err := strconv.Atoi(v.text)
@@ -36,7 +36,7 @@ func readValue(in *bufio.Reader) (value, error) {
 	switch v.kind {
 	case '$', '=', '!':
 		if size > maxBlob {
-			return value{}, fmt.Errorf("Redis sent a string of %d bytes", size)
+			return value{}, fmt.Errorf("a node sent a string of %d bytes", size)
 		}
 		body := make([]byte, size+2)
 		_, err := io.ReadFull(in, body)

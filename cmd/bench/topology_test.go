@@ -59,6 +59,9 @@ func TestLinksFollowWhatYourOwnServersAnnounce(t *testing.T) {
 			flags := []string{"--backend", c.backend, "--connect", strings.Join(servers.Endpoints(), ",") + c.options}
 			newRun(t, append(flags, "--driver", self(t)+" driver --recipe redis-fenced", "--duration=1s", "--lease=30s")...).finish(0)
 			newRun(t, "--recipe=redis-fenced", "--connect", servers.Endpoints()[0]).finish(2, c.hint)
+			secured := recipetest.New(t, cluster.Attach(nil, servers.Endpoints(), cluster.Access{}, nil), nil, 0).BehindTLS().Config
+			newCommand(t, "replay", script, "--recipe=redis-fenced", "--backend", c.backend,
+				"--connect", secured.Endpoints[0]+c.options, "--tls-ca", secured.TLS.CAFile).finish(2, "within TLS")
 			leader, err := servers.AwaitLeader(t.Context())
 			must(t, err)
 			primary := goredis.NewClient(&goredis.Options{Addr: servers.Endpoint(leader).Addr})
