@@ -81,7 +81,7 @@ linters:
           allow: [lockbench/lock$, lockbench/driver, lockbench/internal/]
           deny: [{pkg: lockbench, desc: a driver knows only the contract}]
         trial:
-          files: ["**/scenario/*.go", "**/rig/*.go", "**/trial/*.go", "**/lanes/*.go", "**/replay/*.go", "**/verify/*.go", "**/locktest/*.go", "!$test"]
+          files: ["**/scenario/*.go", "**/rig/*.go", "**/trial/*.go", "**/lanes/*.go", "**/replay/*.go", "**/verify/*.go", "**/assess/*.go", "**/locktest/*.go", "!$test"]
           list-mode: lax
           allow: [lockbench/cluster/local, lockbench/cluster/docker, lockbench/cluster/backendfile]
           deny:

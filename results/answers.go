@@ -12,9 +12,11 @@ import (
 type Answer struct {
 	Lock    string
 	Verdict checker.Verdict
-	// Capacity is nil if it was not measured.
-	Capacity *Trial
-	Outages  []*Trial
+	// Capacity and Search are nil if they were not made.
+	Capacity, Search *Trial
+	Outages          []*Trial
+	// Gaps are those of Assessed.
+	Gaps []string
 
 	trials []*Trial
 }
@@ -26,8 +28,8 @@ type Exhibit struct {
 	Remarks []string
 }
 
-// IsAnswer says whether the run is one of bench capacity or outage.
-func (s *Summary) IsAnswer() bool { return len(s.Capacities())+len(s.Outages()) > 0 }
+// IsAnswer says whether the run is one of bench capacity, outage or assess.
+func (s *Summary) IsAnswer() bool { return len(s.Assessed)+len(s.Capacities())+len(s.Outages()) > 0 }
 
 // miss fails a trial for a reason that is no check's.
 func (t *Trial) miss(reason string) { t.Verdict, t.Missed = checker.Fail, append(t.Missed, reason) }
@@ -37,24 +39,37 @@ func (t *Trial) doubt(reason string) {
 	t.Verdict, t.Doubts = Worse(t.Verdict, checker.Inconclusive), append(slices.Clip(t.Doubts), reason)
 }
 
-// Answers has one for each lock.
+// Answers has one for each lock, the assessed ones first.
 func (s *Summary) Answers() (answers []Answer) {
-	for _, trials := range groupBy(s.all(), (*Trial).Lock) {
-		a := Answer{Lock: trials[0].Lock(), Verdict: Row(trials).Verdict(), trials: trials}
-		for _, t := range trials {
-			switch {
-			case t.Curve != nil:
-				a.Capacity = t
-			case t.Outage != nil:
-				a.Outages = append(a.Outages, t)
-			}
-		}
-		answers = append(answers, a)
+	for _, a := range s.Assessed {
+		answers = append(answers, Answer{Lock: a.Lock, Gaps: a.Gaps})
 	}
-	if last := len(answers) - 1; last >= 0 && s.Error != "" { // more of its trials may have been to come
-		answers[last].Verdict = Worse(answers[last].Verdict, checker.Inconclusive)
+	for _, t := range s.all() {
+		i := slices.IndexFunc(answers, func(a Answer) bool { return a.Lock == t.Lock() })
+		if i < 0 {
+			i, answers = len(answers), append(answers, Answer{Lock: t.Lock()})
+		}
+		answers[i].add(t)
+	}
+	for i, a := range answers {
+		answers[i].Verdict = Row(a.trials).Verdict()
+		// Where a series of outages ended early, more of the last lock's may have been to come.
+		if len(a.Gaps) > 0 || s.Error != "" && i == len(answers)-1 && len(s.Assessed)+len(s.Capacities()) == 0 {
+			answers[i].Verdict = Worse(answers[i].Verdict, checker.Inconclusive)
+		}
 	}
 	return answers
+}
+
+func (a *Answer) add(t *Trial) {
+	switch a.trials = append(a.trials, t); {
+	case t.Curve != nil:
+		a.Capacity = t
+	case t.Outage != nil:
+		a.Outages = append(a.Outages, t)
+	case t.IsSearch():
+		a.Search = t
+	}
 }
 
 // Sentence gives the lock's figures, each against what was asked, and what it violated.
@@ -73,10 +88,16 @@ func (a Answer) Sentence() string {
 	switch {
 	case len(violated) > 0:
 		clauses = append(clauses, "violated "+words.List(slices.Sorted(slices.Values(violated))))
-	case a.Verdict == checker.Inconclusive:
-		clauses = append(clauses, "did not earn a pass")
+	case len(a.Gaps) > 0:
+		clauses = append(clauses, "did not earn a pass: "+words.List(a.Gaps))
+	case a.Search != nil && a.Search.Search.CutShort():
+		clauses = append(clauses, "did not earn a pass: the search for bugs was cut short")
 	case a.Verdict == checker.Fail:
 		clauses = append(clauses, "so falls short of what was asked")
+	case a.Verdict == checker.Inconclusive:
+		clauses = append(clauses, "did not earn a pass")
+	case a.Search != nil:
+		clauses = append(clauses, "passed a search for bugs of "+words.Plural(a.Search.Scripts, "script"))
 	default:
 		clauses = append(clauses, "passed its checks")
 	}
@@ -134,7 +155,7 @@ func (s *Summary) AnswerSentences() (sentences []string) {
 
 // Exhibits are those of the tables of answers that have rows.
 func (s *Summary) Exhibits() []Exhibit {
-	return slices.DeleteFunc([]Exhibit{s.CapacityTable(), s.OutageTable()}, func(e Exhibit) bool { return len(e.Rows) == 0 })
+	return slices.DeleteFunc([]Exhibit{s.CapacityTable(), s.OutageTable(), s.SearchTable()}, func(e Exhibit) bool { return len(e.Rows) == 0 })
 }
 
 // AnswerNotes says what each lock ran on, and what to bear in mind.
@@ -143,9 +164,11 @@ func (s *Summary) AnswerNotes() []string {
 }
 
 func writeAnswers(page *words.Page, s *Summary) {
-	for _, table := range s.CurveTables() {
-		page.Gap()
-		page.Grid(table)
+	if len(s.Assessed) == 0 { // an assessment has too much else to say
+		for _, table := range s.CurveTables() {
+			page.Gap()
+			page.Grid(table)
+		}
 	}
 	for _, e := range s.Exhibits() {
 		page.Gap()
@@ -156,7 +179,14 @@ func writeAnswers(page *words.Page, s *Summary) {
 	}
 	writeLines(page, s.AnswerNotes())
 	for _, t := range s.all() {
-		writeFindings(page, t, "")
+		if !t.IsSearch() {
+			writeFindings(page, t, "")
+		}
+	}
+	for _, a := range s.Answers() {
+		for _, c := range a.Cases() {
+			writeBriefly(page, c)
+		}
 	}
 	writeLines(page, s.AnswerSentences())
 }

@@ -94,6 +94,9 @@ func findTrials(dir string) ([]source, *Summary, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w; to do without the summary, name a trial's folder", err)
 	}
+	if len(earlier.Assessed) > 0 {
+		return nil, nil, fmt.Errorf("%s is from bench assess, which holds several runs: name one of %s", dir, filepath.Join(dir, "*", "*"))
+	}
 	if earlier.IsSearch() {
 		return nil, nil, fmt.Errorf(
 			"%s is from bench verify, which keeps only the plays of findings and doubts: name one of %s",

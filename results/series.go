@@ -26,6 +26,15 @@ type Series struct {
 	Blank func(string) string
 }
 
+// blanked is an error that can be matched, but shows none of the secrets of its cause.
+type blanked struct {
+	text  string
+	cause error
+}
+
+func (b blanked) Error() string        { return b.text }
+func (b blanked) Is(target error) bool { return errors.Is(b.cause, target) }
+
 // Run asks for each trial by its index; one that came to nothing is nil. It returns the summary
 // also with an error, which says why the series could not be finished. To be interrupted is no error.
 func (s Series) Run(ctx context.Context, run func(i int) (*Trial, error)) (*Summary, error) {
@@ -38,7 +47,7 @@ func (s Series) Run(ctx context.Context, run func(i int) (*Trial, error)) (*Summ
 		done := i == len(s.Names)-1 || s.FailFast && summary.Verdict == checker.Fail
 		switch {
 		case err != nil:
-			err = errors.New(s.Blank(fmt.Sprintf("%s: %v", name, err)))
+			err = blanked{s.Blank(fmt.Sprintf("%s: %v", name, err)), err}
 			summary.Error = err.Error()
 		case s.Whole && ctx.Err() != nil:
 			summary.Error = context.Cause(ctx).Error()

@@ -5,6 +5,7 @@ package results
 import (
 	"encoding/json"
 	"io"
+	"slices"
 	"time"
 
 	"lockbench/checker"
@@ -16,7 +17,7 @@ const Version = 1
 // Summary is the outcome of a run. Its zero value is a run with no trials yet.
 type Summary struct {
 	Version int `json:"version"`
-	// Verdict follows from Trials and Error. Every method brings it up to date.
+	// Verdict follows from Trials, Assessed and Error. Every method brings it up to date.
 	Verdict checker.Verdict `json:"verdict"`
 	// Error says why the run could not finish, in which case it never passes.
 	Error string `json:"error,omitempty"`
@@ -25,7 +26,9 @@ type Summary struct {
 	// Started is zero in the runs of earlier releases. Labels are the user's, such as a commit.
 	Started time.Time         `json:"started,omitzero"`
 	Labels  map[string]string `json:"labels,omitempty"`
-	Trials  []Trial           `json:"trials"`
+	// Assessed lists the locks of bench assess.
+	Assessed []Assessed `json:"assessed,omitempty"`
+	Trials   []Trial    `json:"trials"`
 }
 
 // Add appends a finished trial.
@@ -39,7 +42,7 @@ func (s *Summary) settle() {
 	if s.Trials == nil {
 		s.Trials = []Trial{}
 	}
-	if s.Error != "" || len(s.Trials) == 0 {
+	if s.Error != "" || len(s.Trials) == 0 || slices.ContainsFunc(s.Assessed, func(a Assessed) bool { return len(a.Gaps) > 0 }) {
 		s.Verdict = checker.Inconclusive
 	}
 	for i := range s.Trials {

@@ -120,9 +120,12 @@ func (t trial) hammer(ctx context.Context, site *rig.Site, hosts *hosts) (*resul
 	return &finished, unruly
 }
 
+// ErrNotBegun is the error of a trial whose servers were still starting when it was interrupted.
+var ErrNotBegun = fmt.Errorf("%w before this trial began", errInterrupted)
+
 func interruptedOr(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
-		return fmt.Errorf("%w before this trial began", errInterrupted)
+		return ErrNotBegun
 	}
 	return err
 }

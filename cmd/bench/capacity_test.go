@@ -36,6 +36,7 @@ func TestALockThatBreaksHasNoCapacity(t *testing.T) {
 }
 
 func TestAnInterruptedSearchForCapacityIsSavedAndNoPass(t *testing.T) {
+	testbed.Need(t, nil)
 	t.Parallel()
 	p := newCommand(t, "capacity", "--recipe=memory", "--hold=8ms", "--duration=12s").start(", at ")
 	must(t, p.cmd.Process.Signal(syscall.SIGINT))

@@ -39,7 +39,7 @@ func execute(ctx context.Context, args []string, c *console) int {
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(verifyCommand(c), runCommand(c), replayCommand(c), capacityCommand(c), outageCommand(c),
+	root.AddCommand(verifyCommand(c), runCommand(c), replayCommand(c), capacityCommand(c), outageCommand(c), assessCommand(c),
 		checkCommand(c), compareCommand(c),
 		trendCommand(c), reportCommand(c), listCommand(c), doctorCommand(c), driverCommand(), versionCommand(c))
 	root.SetArgs(args)

@@ -52,7 +52,7 @@ func TestABadValueIsRefusedInPlainWords(t *testing.T) {
 	}
 	for _, cmd := range []*cobra.Command{
 		verifyCommand(nil), runCommand(nil), replayCommand(nil), checkCommand(nil), compareCommand(nil),
-		trendCommand(nil), capacityCommand(nil), outageCommand(nil), listCommand(nil), doctorCommand(nil),
+		trendCommand(nil), capacityCommand(nil), outageCommand(nil), assessCommand(nil), listCommand(nil), doctorCommand(nil),
 	} {
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			if kind := flag.Value.Type(); kind == "string" || kind == "stringArray" {

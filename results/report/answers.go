@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"time"
 
@@ -14,17 +15,19 @@ import (
 // answersPage sets locks side by side. Each keeps its style, which is its place in Locks.
 type answersPage struct {
 	*results.Summary
-	Headline, Reason string
-	Locks            []lockCard
-	Curves           *chart
-	Faults           []faultSection
-	Findings         []findings
+	Headline, Tone, Reason string
+	Locks                  []lockCard
+	Curves                 *chart
+	Faults                 []faultSection
+	Findings               []findings
 }
 
 type lockCard struct {
 	results.Answer
 	Style int
 	Facts []fact
+	// Details links the page of its search for bugs.
+	Details [][2]string
 }
 
 // fact is one answer about a lock. Its verdict is the class that colours it.
@@ -41,8 +44,9 @@ type faultSection struct {
 
 func writeAnswersHTML(w io.Writer, dir string, s *results.Summary) error {
 	p := answersPage{Summary: s, Reason: s.Sentence(), Curves: curvesChart(s.Answers())}
-	p.Headline = string(s.Verdict)
-	for i, a := range s.Answers() {
+	answers := s.Answers()
+	p.Headline, p.Tone = headline(s, answers)
+	for i, a := range answers {
 		card := lockCard{Answer: a, Style: i % styles}
 		if a.Capacity != nil {
 			card.Facts = append(card.Facts, capacityFact(a.Capacity))
@@ -51,11 +55,14 @@ func writeAnswersHTML(w io.Writer, dir string, s *results.Summary) error {
 			card.Facts = append(card.Facts, outageFact(t))
 			p.addTry(t.Outage.Title(), tryChart(dir, t, card.Style))
 		}
+		if len(s.Assessed) > 0 {
+			card.addSearch(dir)
+		}
 		p.Locks = append(p.Locks, card)
 	}
 	for i := range s.Trials {
 		t := &s.Trials[i]
-		if list := findingsOf(t.Findings(), t.Faults); len(list) > 0 {
+		if list := findingsOf(t.Findings(), t.Faults); len(list) > 0 && !t.IsSearch() {
 			for i := range list { // one witness tells the story
 				list[i].Shown = list[i].Shown[:min(len(list[i].Shown), 1)]
 			}
@@ -63,6 +70,23 @@ func writeAnswersHTML(w io.Writer, dir string, s *results.Summary) error {
 		}
 	}
 	return render(w, "answers.html", s.Phrase, p)
+}
+
+// headline is the verdict, unless it is a choice among locks that has some to choose from.
+func headline(s *results.Summary, answers []results.Answer) (text, tone string) {
+	passed := len(slices.DeleteFunc(slices.Clone(answers), func(a results.Answer) bool { return a.Verdict != checker.Pass }))
+	if passed > 0 && passed < len(answers) {
+		return fmt.Sprintf("%d of %d locks passed", passed, len(answers)), "behind"
+	}
+	return string(s.Verdict), string(s.Verdict)
+}
+
+func (c *lockCard) addSearch(dir string) {
+	f := fact{Name: "Search for bugs", Verdict: checker.Inconclusive}
+	if f.Value, f.Detail = c.SearchCells(); c.Search != nil {
+		f.Verdict, c.Details = c.Search.Verdict, links(dir, path.Join(path.Dir(c.Search.Dir), HTMLFile))
+	}
+	c.Facts = slices.Insert(c.Facts, 0, f)
 }
 
 func capacityFact(t *results.Trial) fact {
@@ -139,6 +163,13 @@ func writeAnswersMarkdown(doc *words.Markdown, s *results.Summary) {
 		doc.Grid(e.Grid)
 		doc.Paragraph(e.Legend)
 		doc.List(e.Remarks)
+	}
+	for _, a := range s.Answers() {
+		for _, c := range a.Cases() {
+			doc.Heading(heading(c))
+			doc.List(c.Advice)
+			doc.Code(stepLines(s, c)...)
+		}
 	}
 	doc.List(s.AnswerNotes())
 }

@@ -84,6 +84,12 @@ func writeJUnit(w io.Writer, s *results.Summary) error {
 			}
 		}
 	}
+	for _, a := range s.Assessed {
+		if len(a.Gaps) > 0 {
+			c := junitCase{Class: "lockbench." + words.Printable(a.Lock), Name: "assessment"}
+			suite.add(c, checker.Inconclusive, func() *junitOutcome { return newOutcome(words.List(a.Gaps), nil) })
+		}
+	}
 	if s.Error != "" {
 		suite.Cases = append(suite.Cases, junitCase{Class: "lockbench", Name: "run", Error: &junitOutcome{Message: words.Printable(s.Phrase(s.Error))}})
 		suite.Errors++
