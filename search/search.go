@@ -44,10 +44,12 @@ const (
 	OnClients
 	OnRecoveries
 	OnServers
+	// OnFirstCalls hits servers too, and hands out one script at a time.
+	OnFirstCalls
 )
 
 // Tracks lists them all.
-var Tracks = []Track{OnMessages, Long, OnClients, OnRecoveries, OnServers}
+var Tracks = []Track{OnMessages, Long, OnClients, OnRecoveries, OnServers, OnFirstCalls}
 
 // Coverage counts the enumerated scripts with one kind of fault.
 type Coverage struct {
@@ -98,6 +100,7 @@ func New(config Config) *Search {
 	s.plan(Long, longScripts(s.Lease), s.inShard)
 	s.plan(OnClients, s.order(blowScripts()), s.inShard)
 	s.plan(OnServers, s.serverScripts(), func(played script.Script) bool { return s.Shard.has(firstOnServers(played)) })
+	s.plan(OnFirstCalls, firstCallScripts(), s.inShard)
 	return s
 }
 
@@ -109,6 +112,9 @@ func (s *Search) Owed(track Track) []script.Script {
 		delete(s.learning, track)
 		s.plan(track, s.order(s.messageScripts(among, track == OnRecoveries)), s.inShard)
 		return s.Owed(track)
+	}
+	if track == OnFirstCalls {
+		return owed[:min(len(owed), 1)]
 	}
 	return owed
 }

@@ -61,6 +61,17 @@ func (s *Search) serverScripts() (scripts []script.Script) {
 	return scripts
 }
 
+// firstCallScripts are played one at a time. Only the first call after a flush finds the
+// servers' cache empty, and in a wave that is one lane's.
+func firstCallScripts() (scripts []script.Script) {
+	for _, at := range situations {
+		if !at.minor {
+			scripts = append(scripts, steps(at.before).add("servers flush-scripts").add(at.trigger).wanting("d").add("wait 0.2").script())
+		}
+	}
+	return scripts
+}
+
 // moment is what clients do before an outage, and once it has begun.
 type moment struct{ before, during draft }
 

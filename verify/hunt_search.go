@@ -81,31 +81,35 @@ type playFunc func(context.Context, []script.Script) error
 // more time than lanes.
 func (h *hunter) enumerate(ctx context.Context, play playFunc, spare func()) error {
 	tracks, ctx := errgroup.WithContext(ctx)
+	// begin plays its tracks in turn.
 	begin := func(list ...search.Track) <-chan struct{} {
 		over := make(chan struct{})
 		tracks.Go(func() error {
 			defer close(over)
-			playing, ctx := errgroup.WithContext(ctx)
 			for _, track := range list {
-				playing.Go(func() error {
-					return h.playAll(ctx, play, func() []script.Script { return h.search.Owed(track) })
-				})
+				if err := h.playAll(ctx, play, func() []script.Script { return h.search.Owed(track) }); err != nil {
+					return err
+				}
 			}
-			return playing.Wait()
+			return nil
 		})
 		return over
 	}
-	mostOver, restOver := begin(search.OnMessages), begin(search.OnClients, search.OnRecoveries, search.Long)
+	mostOver := begin(search.OnMessages)
+	restOver := []<-chan struct{}{begin(search.OnClients), begin(search.OnRecoveries), begin(search.Long)}
+	onServers := []search.Track{search.OnServers, search.OnFirstCalls}
 	if h.lanes.HasSecondSite() {
 		select { // starting more servers would hold up the likeliest scripts
 		case <-h.underWay:
 		case <-mostOver:
 		}
-		begin(search.OnServers)
+		begin(onServers...)
 		<-mostOver
-	} else if <-mostOver; h.owes(search.OnServers) { // which would hit all other lanes too
-		<-restOver
-		<-begin(search.OnServers)
+	} else if <-mostOver; slices.ContainsFunc(onServers, h.owes) { // which would hit all other lanes too
+		for _, over := range restOver {
+			<-over
+		}
+		<-begin(onServers...)
 	}
 	spare()
 	return tracks.Wait()
