@@ -44,9 +44,9 @@ func must[T any](value T, err error) T {
 
 // load is workers that contend for one key, with no hold time.
 type load struct {
-	workers        int
-	latency        time.Duration
-	warmup, window time.Duration
+	workers, perClient int
+	latency            time.Duration
+	warmup, window     time.Duration
 }
 
 // brief suits a queue that goes round many times a second.
@@ -123,7 +123,7 @@ func bare(b *testing.B, c *cluster.Cluster, name string, l load, linked bool) []
 func harnessed(b *testing.B, c *cluster.Cluster, subject rig.Subject, l load) results.Trial {
 	s := scenario.Default()
 	s.Workers, s.Hold, s.Warmup, s.Duration, s.Latency = []int{l.workers}, workload.Span{}, l.warmup, l.window, l.latency
-	s.Connect = c.Endpoints()
+	s.Connect, s.WorkersPerClient = c.Endpoints(), max(1, l.perClient)
 	summary := must(must(trial.Prepare(b.Context(), s, []rig.Subject{subject})).Run(b.Context(), b.TempDir()))
 	if summary.Verdict != checker.Pass {
 		b.Errorf("%s: %s", subject.Name, summary.Sentence())

@@ -85,6 +85,7 @@ func Recipes() []Recipe {
 		{Name: "zk-herd", Service: ensemble, New: zookeeper.NewHerd, About: "the same queue, but every waiter watches all of it"},
 		{Name: "zk-single", Service: ensemble, New: zookeeper.NewSingle, About: "one ephemeral node, which all watch and race to create"},
 		{Name: "zk-handoff", Service: ensemble, New: zookeeper.NewHandoff, About: "a queue that is never listed: the release is the next grant"},
+		{Name: "zk-cohort", Service: ensemble, New: zookeeper.NewCohort, About: "as zk, but threads of one client pass the lock among themselves"},
 		{Name: "zk-library", Service: ensemble, New: zookeeper.NewLibrary, About: "go-zookeeper's zk.Lock, as shipped"},
 		{Name: "zk-tutorial", Service: ensemble, New: zookeeper.NewTutorial, About: "a port of a blog post's lock, defects kept"},
 		{Name: "redis-try", Service: plainRedis, New: redis.NewTry, About: "SET NX PX that fails at once; no token"},
@@ -105,7 +106,7 @@ func Recipes() []Recipe {
 		{Name: "kazoo", Service: ensemble, Driver: &bundled.Kazoo, About: "kazoo's Lock, in Python"},
 		{Name: "redis-py", Service: durableRedis, Driver: &bundled.RedisPy, About: "redis-py's Lock, in Python"},
 		{Name: "memory", New: memory.New(), About: "an in-process mutex, which shows the harness's own cost"},
-	}, Zoo()...)
+	}, append(Zoo(), ModelBugs()...)...)
 }
 
 // Find returns the recipe of that name.

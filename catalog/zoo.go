@@ -21,6 +21,8 @@ type Defect struct {
 	// Script names the file in examples/scripts that shows a bug which the nemesis
 	// is not expected to find. It is empty for one that --nemesis all must catch.
 	Script string
+	// Model is the kind of lock, as --model names it, or empty for a mutex.
+	Model string
 }
 
 // Zoo lists the recipes with one planted defect each, which measure how much
@@ -53,9 +55,21 @@ func ScriptedBugs() []Recipe {
 	return zoo
 }
 
+// ModelBugs take threads of one client, or another model, to show. They are no part of the
+// Zoo, which is of mutexes. Their scripts are in examples/models.
+func ModelBugs() []Recipe {
+	bugs := plant(zkbugs.OfModels(), ensemble, "zk")
+	for i, bug := range bugs {
+		if bug.Defect.Script = strings.TrimPrefix(bug.Name, "bug-zk-") + ".yaml"; bug.Defect.Model != "" {
+			bugs[i].About = "--model " + bug.Defect.Model + ": " + bug.About
+		}
+	}
+	return bugs
+}
+
 func plant(bugs []planted.Bug, service cluster.Service, sound string) (zoo []Recipe) {
 	for _, bug := range bugs {
-		defect := &Defect{Check: bug.Check, Sound: sound}
+		defect := &Defect{Check: bug.Check, Sound: sound, Model: bug.Model}
 		zoo = append(zoo, Recipe{Name: bug.Name, About: bug.About, Service: service, New: bug.New, Defect: defect})
 	}
 	return zoo

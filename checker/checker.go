@@ -48,7 +48,7 @@ func New(header history.Header, options Options) (*Checker, error) {
 		return nil, err
 	}
 	s := &scope{
-		Tracker: track.New(header, track.Rules{Nests: m.Nests, HasModes: m.HasModes}),
+		Tracker: track.New(header, track.Rules{Nests: m.Nests, HasModes: m.HasModes, Permits: m.Permits, Elects: m.Learns != nil}),
 		model:   m, lease: cmp.Or(int64(options.Lease), trial.LeaseNS), skew: int64(options.Skew), source: recording{},
 	}
 	s.shortestLease = trial.Sides.ShortestLease(s.lease)

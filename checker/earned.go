@@ -20,6 +20,7 @@ var conditions = []condition{
 	needGrantsInTime,
 	needHandoff,
 	needPermits,
+	needModelShown,
 	needSoundHolds,
 	needSoundReleases,
 	needFaults,
@@ -121,6 +122,24 @@ func needPermits(s *scope) func() []string {
 	return func() []string {
 		return lacking(most < s.model.Permits, fmt.Sprintf("at most %d of the %d permits were ever in use at once", most, s.model.Permits))
 	}
+}
+
+// needModelShown wants a trial to have used what sets its model apart from a mutex.
+func needModelShown(s *scope) func() []string {
+	if s.Trial == nil || !s.Trial.Contends || s.Trial.Model != s.model.Name || s.Trial.Workers < 2 {
+		return nil
+	}
+	shown, unshown := false, s.model.Unshown
+	switch {
+	case s.model.Shows != nil:
+		s.Watch(track.Watcher{Granted: func(g track.Grant) { shown = shown || s.model.Shows(g.Key.Claims, g.Claim) }})
+	case s.model.Learns != nil:
+		unshown = "no observer ever learnt of a leader"
+		s.Watch(track.Watcher{Observed: func(track.Observation) { shown = true }})
+	default:
+		return nil
+	}
+	return func() []string { return lacking(!shown, unshown) }
 }
 
 // needGrantsInTime wants the trial's own timeout to have let some request through.

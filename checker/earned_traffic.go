@@ -10,9 +10,10 @@ import (
 
 const noTrafficReached = "no traffic reached the servers"
 
-// usage is what one worker was granted, and what its own link carried.
+// usage is what one client was granted, and what its own link carried.
 type usage struct {
-	// takeovers are the grants of a key that another worker held last.
+	worker int // any that was granted a key
+	// takeovers are the grants of a key that another client held last.
 	grants, takeovers, messages int64
 }
 
@@ -20,27 +21,27 @@ type usage struct {
 // know by itself that another has let go, but messages may be counted together.
 func (u usage) bypassed() bool { return u.grants > 0 && u.messages == 0 || 2*u.messages < u.takeovers }
 
-// needOwnLinks wants each worker's grants to have come from the servers, through its
+// needOwnLinks wants each client's grants to have come from the servers, through its
 // own link. Otherwise the faults missed it, however well they were confirmed.
 func needOwnLinks(s *scope) func() []string {
-	var workers track.Table[usage]
+	var clients track.Table[usage]
 	var requests int64
 	if !s.watchTraffic(func(e stretch) {
 		requests += e.Requests
-		workers.At(e.worker).messages += e.Requests + e.Replies
+		clients.At(s.Trial.ClientOf(e.worker)).messages += e.Requests + e.Replies
 	}) {
 		return nil
 	}
 	var last track.Table[*usage] // of each key's last holder
 	s.Watch(track.Watcher{Granted: func(g track.Grant) {
-		u, before := workers.At(g.Owner), last.At(g.Key.Index)
-		if u.grants++; *before != nil && *before != u {
+		u, before := clients.At(s.Trial.ClientOf(g.Owner)), last.At(g.Key.Index)
+		if u.worker, u.grants = g.Owner, u.grants+1; *before != nil && *before != u {
 			u.takeovers++
 		}
 		*before = u
 	}})
 	return func() []string {
-		for worker, u := range workers {
+		for _, u := range clients {
 			switch {
 			case u == nil || !u.bypassed() || s.Ending == nil: // the last stretch comes just before the end
 			case requests == 0:
@@ -51,7 +52,7 @@ func needOwnLinks(s *scope) func() []string {
 					carried = fmt.Sprintf("only %d messages", u.messages)
 				}
 				return []string{fmt.Sprintf("%s was granted keys %d times while its own link carried %s, so faults could miss it: "+
-					"each client needs a connection of its own, to the endpoints that it is given", s.who(worker), u.grants, carried)}
+					"each client needs a connection of its own, to the endpoints that it is given", s.who(u.worker), u.grants, carried)}
 			}
 		}
 		return nil
@@ -71,9 +72,17 @@ func needCountedRequests(s *scope) func() []string {
 	}
 	var last *history.Reading
 	var lastAt, grantsSince int64
+	var holders track.Table[int]    // the last client of each key
 	var requests, grants, own int64 // between readings that can be subtracted
 	s.Watch(track.Watcher{
-		Granted: func(track.Grant) { grantsSince++ },
+		Granted: func(g track.Grant) {
+			// Threads may pass a key among themselves, and a holder enter again, with no request.
+			client, before := s.Trial.ClientOf(g.Owner), holders.At(g.Key.Index)
+			if *before != client || s.Trial.Sharing == nil && !s.model.Nests {
+				grantsSince++
+			}
+			*before = client
+		},
 		Noted: func(e *history.Event) {
 			if e.Detail == nil || e.Detail.Counters == nil || e.Detail.Counters.Requests == nil {
 				return

@@ -87,7 +87,8 @@ func (x *excuses) mayHaveExpired(h *track.Hold, freeze *track.Disturbance, by in
 func (x *excuses) otherwiseFaulted(worker int, from, to, asked int64) bool {
 	from = max(from, asked)
 	for fault := range x.During(history.Fault, from, to) {
-		if !fault.Fault.IsFreeze() && !fault.Fault.Spares(worker) {
+		victim, hitsOne := fault.Fault.Victim()
+		if spared := hitsOne && x.Trial.ClientOf(victim) != x.Trial.ClientOf(worker); !spared && !fault.Fault.IsFreeze() {
 			return true
 		}
 	}

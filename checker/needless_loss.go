@@ -13,7 +13,7 @@ import (
 type needlessLoss struct {
 	*scope
 	tally *tally
-	// troubledAt has, for each worker, the end of its last stretch with a long wait or a break.
+	// troubledAt has, for each client, the end of its last stretch with a long wait or a break.
 	troubledAt track.Table[int64]
 	// open are the losses, oldest first, whose requests may yet turn out to have been slow.
 	open []loss
@@ -54,7 +54,7 @@ func (n *needlessLoss) ended(h *track.Hold) {
 	}
 	// A session may be older than the hold, and its end may take a lease to be noticed.
 	from := max(h.Asked-n.lease, h.End.Time-2*n.lease, 0)
-	if *n.troubledAt.At(h.Owner) <= from && n.tally.hasRoom(len(n.open)) {
+	if *n.troubledAt.At(n.Trial.ClientOf(h.Owner)) <= from && n.tally.hasRoom(len(n.open)) {
 		n.open = append(n.open, loss{h, from})
 	}
 }
@@ -68,8 +68,11 @@ func (n *needlessLoss) exchanged(s stretch) {
 		began = min(began, s.BrokenAt)
 	}
 	if began != track.Never {
-		*n.troubledAt.At(s.worker) = s.to.Time
-		n.open = slices.DeleteFunc(n.open, func(l loss) bool { return l.Owner == s.worker && began <= l.End.Time })
+		client := n.Trial.ClientOf(s.worker)
+		*n.troubledAt.At(client) = s.to.Time
+		n.open = slices.DeleteFunc(n.open, func(l loss) bool {
+			return n.Trial.ClientOf(l.Owner) == client && began <= l.End.Time
+		})
 	}
 }
 

@@ -132,11 +132,21 @@ func (p *progress) examineAll() {
 }
 
 func (p *progress) examineKey(key *track.Key, k *turnover) {
-	if key.Asking > 0 && p.Now.Time-k.turnedAt > p.bound() && p.grantable(key) {
-		for w := range p.Queue(key) {
+	if key.Asking == 0 || p.Now.Time-k.turnedAt <= p.bound() {
+		return
+	}
+	grantable := p.grantable(key)
+	for w := range p.Queue(key) {
+		if grantable || p.entersAgain(w) {
 			p.examine(w)
 		}
 	}
+}
+
+// entersAgain says that a wait is a holder's, which no other waiter may stand in the way of.
+func (p *progress) entersAgain(w *track.Wait) bool {
+	holds := func(c history.Claim) bool { return c.Owner == w.Owner }
+	return p.model.Nests && slices.ContainsFunc(w.Key.Claims, holds) && p.model.Admits(w.Key.Claims, w.Claim)
 }
 
 // examine takes a wait for a key that could be granted.

@@ -52,6 +52,10 @@ func watchStorms(s *scope, t *tally) func(*Report) {
 		t.skipped = noTraffic
 		return nil
 	}
+	if s.Trial.Sharing != nil {
+		t.skipped = "the requests of a shared client are not those of one worker"
+		return nil
+	}
 	rest := func(w *track.Wait) { r.strike(w.Owner, nil, nil) }
 	s.Watch(track.Watcher{
 		Asked: func(w *track.Wait) { r.strike(w.Owner, w.Key, nil) }, Denied: rest, GaveUp: rest,

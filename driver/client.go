@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"lockbench/lock"
@@ -14,27 +15,36 @@ var errClosed = errors.New("the client is closed")
 // Open is a lock.Factory whose clients live in the driver.
 func (p *Process) Open(ctx context.Context, config lock.Config) (lock.Locker, error) {
 	p.stderr.secrets.Add(config.Password)
-	p.mu.Lock()
-	p.clients++
-	c := &client{process: p, id: p.clients}
-	p.mu.Unlock()
-	c.open, c.markClosed = context.WithCancel(context.Background())
-	if err := c.do(ctx, request{Op: opOpen, Config: toWire(config)}); err != nil {
+	c := p.newClient()
+	answer, err := c.exchange(ctx, request{Op: opOpen, Config: toWire(config)})
+	if err != nil {
 		_, _ = c.send(request{Op: opClose}, nil) // nobody else can have closed it
 		return nil, err
 	}
+	c.abilities = slices.Concat(p.abilities, answer.Abilities)
 	return c, nil
+}
+
+func (p *Process) newClient() *client {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.clients++
+	c := &client{process: p, id: p.clients}
+	c.open, c.markClosed = context.WithCancel(context.Background())
+	return c
 }
 
 // client is the harness's end of one Locker in a driver.
 type client struct {
 	process    *Process
 	id         uint64
+	abilities  []lock.Ability
 	open       context.Context
 	markClosed context.CancelFunc
 	// sending keeps every request ahead of the close. One that followed it would
 	// name a client that the driver no longer knows.
 	sending sync.Mutex
+	threads []*client
 }
 
 // send queues a request, unless the client has been closed.
@@ -46,17 +56,24 @@ func (c *client) send(r request, h *hold) (call, error) {
 	}
 	if r.Op == opClose {
 		c.markClosed()
+		for _, thread := range c.threads {
+			_, _ = thread.send(r, nil) // the client's own answer stands for theirs
+		}
 	}
 	r.Client = c.id
 	return c.process.send(r, h), nil
 }
 
-// Acquire passes a cancellation on and still waits for the outcome, which may
+func (c *client) Acquire(ctx context.Context, key string) (lock.Hold, error) {
+	return c.ask(ctx, request{Op: opAcquire, Key: &key})
+}
+
+// ask passes a cancellation on and still waits for the outcome, which may
 // be a grant: only the lock knows what became of the attempt. Closing the
 // client or the process ends that wait.
-func (c *client) Acquire(ctx context.Context, key string) (lock.Hold, error) {
+func (c *client) ask(ctx context.Context, r request) (lock.Hold, error) {
 	h := &hold{client: c, lost: make(chan struct{})}
-	acquire, err := c.send(request{Op: opAcquire, Key: &key}, h)
+	acquire, err := c.send(r, h)
 	if err != nil {
 		return nil, err
 	}
@@ -102,16 +119,16 @@ func (c *client) Close() error {
 	return c.outcome(ctx, answer)
 }
 
-func (c *client) do(ctx context.Context, r request) error {
+func (c *client) exchange(ctx context.Context, r request) (reply, error) {
 	pending, err := c.send(r, nil)
 	if err != nil {
-		return err
+		return reply{}, err
 	}
 	answer, err := c.await(ctx, pending)
 	if err != nil {
-		return err
+		return reply{}, err
 	}
-	return c.outcome(ctx, answer)
+	return answer, c.outcome(ctx, answer)
 }
 
 // await tells the driver if the context ends first.
@@ -160,7 +177,8 @@ func (h *hold) Lost() <-chan struct{} { return h.lost }
 
 func (h *hold) Release(ctx context.Context) error {
 	defer h.forget()
-	return h.client.do(ctx, request{Op: opRelease})
+	_, err := h.client.exchange(ctx, request{Op: opRelease, Hold: h.id})
+	return err
 }
 
 func (h *hold) forget() {

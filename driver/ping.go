@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"syscall"
 	"time"
 )
@@ -32,7 +31,7 @@ func (p *Process) greet(ctx context.Context) error {
 	if group, err := syscall.Getpgid(pong.PID); err == nil && group == p.cmd.Process.Pid {
 		p.pid = pong.PID
 	}
-	p.tellsStacks = slices.Contains(pong.Abilities, string(opStacks))
+	p.abilities = pong.Abilities
 	return nil
 }
 

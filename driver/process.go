@@ -16,6 +16,7 @@ import (
 
 	"lockbench/internal/child"
 	"lockbench/internal/secret"
+	"lockbench/lock"
 )
 
 var (
@@ -65,8 +66,8 @@ type Process struct {
 	stderr   stderrLog
 	limits   limits
 	// pid is the serving process, or 0 if signals do not reach it.
-	pid         int
-	tellsStacks bool
+	pid       int
+	abilities []lock.Ability
 	// done closes after err is set. pinger ends soon after.
 	done   chan struct{}
 	err    error

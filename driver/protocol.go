@@ -30,7 +30,25 @@ const (
 	opPing    operation = "ping"
 	// opStacks goes only to a driver that has listed it among its abilities.
 	opStacks operation = "stacks"
+
+	// So does each of these, by the ability that needs has for it.
+	opThread    operation = "thread"
+	opReenter   operation = "reenter"
+	opRead      operation = "read"
+	opWrite     operation = "write"
+	opDowngrade operation = "downgrade"
+	opPermit    operation = "permit"
+	opCampaign  operation = "campaign"
+	opLeader    operation = "leader"
 )
+
+// asks says that the operation is answered as an acquire is.
+func (op operation) asks() bool {
+	return op == opAcquire || op == opRead || op == opWrite || op == opPermit || op == opCampaign || op.nests()
+}
+
+// nests says that it asks for a hold beside one that the client has.
+func (op operation) nests() bool { return op == opReenter || op == opDowngrade }
 
 // request goes from the harness to the driver. A cancel has no answer, and
 // carries the ID of the request to give up.
@@ -40,6 +58,11 @@ type request struct {
 	Client uint64      `json:"client,omitempty"`
 	Key    *string     `json:"key,omitempty"`
 	Config *wireConfig `json:"config,omitempty"`
+	// Of is the client that a thread belongs to, and Hold the request whose grant to release.
+	Of      uint64 `json:"of,omitempty"`
+	Hold    uint64 `json:"hold,omitempty"`
+	Permits int    `json:"permits,omitempty"`
+	Name    string `json:"name,omitempty"`
 }
 
 type replyType string
@@ -62,8 +85,9 @@ type reply struct {
 	Error   string      `json:"error,omitempty"`
 	Version int         `json:"version,omitempty"`
 	PID     int         `json:"pid,omitempty"`
-	// Abilities are in a pong, and name what a driver can do beyond the protocol's version.
-	Abilities []string       `json:"abilities,omitempty"`
+	// Abilities are in a pong or the answer to an open, and name what a driver can do beyond the protocol's version.
+	Abilities []lock.Ability `json:"abilities,omitempty"`
+	Leader    string         `json:"leader,omitempty"`
 	Stacks    []stacks.Stack `json:"stacks,omitempty"`
 }
 
@@ -73,7 +97,7 @@ func (t replyType) answers(op operation) bool {
 	case typeOK, typeError:
 		return op != opPing
 	case typeBusy:
-		return op == opAcquire
+		return op.asks()
 	default:
 		return t == typePong && op == opPing
 	}

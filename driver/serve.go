@@ -96,7 +96,7 @@ type server struct {
 // so pings and cancels always get through.
 func (s *server) read(ctx context.Context, in io.Reader) error {
 	sessions := map[uint64]*session{}
-	pid, abilities := os.Getpid(), []string{string(opStacks)}
+	pid, abilities := os.Getpid(), []lock.Ability{tellsStacks}
 	lines := scanLines(in)
 	for number := 1; lines.Scan() && ctx.Err() == nil; number++ {
 		var r request
@@ -108,8 +108,10 @@ func (s *server) read(ctx context.Context, in io.Reader) error {
 		case r.Op == opPing:
 			s.replies.add(reply{ID: r.ID, Type: typePong, Version: Version, PID: pid, Abilities: abilities})
 		case r.Op == opOpen && !known && r.Config != nil:
-			sessions[r.Client] = s.startSession(ctx, r)
-		case r.Op == opAcquire && known && r.Key != nil, r.Op == opRelease && known:
+			sessions[r.Client] = s.startSession(ctx, r, nil)
+		case r.Op == opThread && !known && sessions[r.Of] != nil:
+			sessions[r.Client] = s.startSession(ctx, r, sessions[r.Of])
+		case (r.Op.asks() || r.Op == opLeader) && known && r.Key != nil, r.Op == opRelease && known:
 			client.submit(r)
 		case r.Op == opStacks && known:
 			go client.tellStacks(r.ID)

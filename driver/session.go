@@ -13,7 +13,7 @@ import (
 	"lockbench/lock"
 )
 
-// session is one client inside a driver. One goroutine makes its calls in
+// session is one client inside a driver, or one thread of a client. One goroutine makes its calls in
 // order, and watches its hold for a loss in between.
 type session struct {
 	server  *server
@@ -22,14 +22,17 @@ type session struct {
 	end     context.CancelFunc
 	jobs    *queue[job]
 	closeID atomic.Uint64
+	// parent is nil unless this is a thread. opened closes once locker is set, if it is to be.
+	parent *session
+	opened chan struct{}
 
 	// latest belongs to the goroutine that reads requests.
 	latest job
 
 	// These belong to the goroutine that makes the calls.
 	locker lock.Locker
-	held   *grant
-	lost   <-chan struct{}
+	held   []*grant
+	lost   <-chan struct{} // of the first of those
 }
 
 type job struct {
@@ -45,8 +48,8 @@ type grant struct {
 	hold lock.Hold
 }
 
-func (s *server) startSession(ctx context.Context, open request) *session {
-	c := &session{server: s, label: stacks.NewLabel(), jobs: newQueue[job]()}
+func (s *server) startSession(ctx context.Context, open request, parent *session) *session {
+	c := &session{server: s, label: stacks.NewLabel(), jobs: newQueue[job](), parent: parent, opened: make(chan struct{})}
 	c.ctx, c.end = context.WithCancel(ctx)
 	c.submit(open)
 	s.mu.Lock()
@@ -77,13 +80,7 @@ func (c *session) close(id uint64) {
 func (c *session) run() {
 	c.label.Mark()
 	first, _ := c.jobs.take()
-	open := first[0]
-	locker, err := c.server.factory(open.ctx, open.Config.config())
-	open.cancel()
-	if err == nil {
-		c.locker = locker
-	}
-	c.answer(open.ID, err)
+	err := c.open(first[0])
 
 	idle := make(chan struct{})
 	go func() {
@@ -95,7 +92,7 @@ func (c *session) run() {
 	case <-idle:
 	case <-time.After(closeGrace / 2): // only Close can end a call that ignores its context
 	}
-	if c.locker != nil {
+	if c.locker != nil && c.parent == nil {
 		err = c.locker.Close()
 	}
 	if id := c.closeID.Load(); id != 0 {
@@ -104,8 +101,30 @@ func (c *session) run() {
 	<-idle
 }
 
+// open answers with the abilities, which only an open client can show.
+func (c *session) open(j job) (err error) {
+	defer close(c.opened)
+	defer j.cancel()
+	var locker lock.Locker
+	if c.parent == nil {
+		locker, err = c.server.factory(j.ctx, j.Config.config())
+	} else {
+		<-c.parent.opened
+		if err = permits(c.parent.locker, j.Op); err == nil {
+			locker = c.parent.locker.(lock.Sharer).Thread()
+		}
+	}
+	if err != nil {
+		c.answer(j.ID, err)
+		return err
+	}
+	c.locker = locker
+	c.server.replies.add(reply{ID: j.ID, Type: typeOK, Abilities: lock.AbilitiesOf(locker)})
+	return nil
+}
+
 func (c *session) work(jobs []job) {
-	defer c.forget()
+	defer c.forgetAll()
 	for ; c.ctx.Err() == nil; jobs, _ = c.jobs.take() {
 		for _, j := range jobs {
 			c.do(j)
@@ -115,30 +134,64 @@ func (c *session) work(jobs []job) {
 		case <-c.jobs.ready:
 		case <-c.lost:
 			c.lost = nil
-			c.server.reportLosses(c.held.key)
+			c.server.reportLosses(c.held[0].key)
 		case <-c.ctx.Done():
 		}
 	}
 }
 
 func (c *session) do(j job) {
-	switch {
+	switch lacks := permits(c.locker, j.Op); {
 	case c.locker == nil:
 		c.answer(j.ID, errors.New("the client is not open"))
-	case j.Op == opAcquire:
-		c.acquire(j)
-	case c.held == nil:
-		c.answer(j.ID, errors.New("the client holds nothing"))
+	case lacks != nil:
+		c.answer(j.ID, lacks)
+	case j.Op == opRelease:
+		c.release(j)
+	case j.Op == opLeader:
+		c.tellLeader(j)
 	default:
-		hold := c.held.hold
-		c.forget()
-		c.answer(j.ID, hold.Release(j.ctx))
+		c.acquire(j)
 	}
+}
+
+// release gives up the hold that is named, or else the latest.
+func (c *session) release(j job) {
+	i := len(c.held) - 1
+	if j.Hold != 0 {
+		i = slices.IndexFunc(c.held, func(g *grant) bool { return g.id == j.Hold })
+	}
+	if i < 0 {
+		c.answer(j.ID, errHoldsNothing)
+		return
+	}
+	hold := c.held[i].hold
+	c.forget(i)
+	defer c.watchMeanwhile()()
+	c.answer(j.ID, hold.Release(j.ctx))
+}
+
+// watchMeanwhile tells of the loss of a hold that stays while a call blocks, until stop is called.
+func (c *session) watchMeanwhile() (stop func()) {
+	if len(c.held) == 0 {
+		return func() {}
+	}
+	lost, key, stopped := c.lost, c.held[0].key, make(chan struct{})
+	go func() {
+		select {
+		case <-lost:
+			c.server.reportLosses(key)
+		case <-stopped:
+		}
+	}()
+	return func() { close(stopped) }
 }
 
 func (c *session) acquire(j job) {
 	s := c.server
-	hold, err := c.locker.Acquire(j.ctx, *j.Key)
+	stop := c.watchMeanwhile()
+	hold, err := c.call(j)
+	stop()
 	if errors.Is(err, lock.ErrBusy) {
 		s.replies.add(reply{ID: j.ID, Type: typeBusy})
 		return
@@ -147,24 +200,34 @@ func (c *session) acquire(j job) {
 		c.answer(j.ID, err)
 		return
 	}
-	c.forget()
-	c.held, c.lost = &grant{id: j.ID, key: *j.Key, hold: hold}, hold.Lost()
+	if !j.Op.nests() {
+		c.forgetAll()
+		c.lost = hold.Lost()
+	}
+	g := &grant{id: j.ID, key: *j.Key, hold: hold}
+	c.held = append(c.held, g)
 	s.mu.Lock()
-	s.granted[*j.Key] = append(s.granted[*j.Key], c.held)
+	s.granted[*j.Key] = append(s.granted[*j.Key], g)
 	s.mu.Unlock()
 	// Any loss that came before this grant, its own included, is told before it.
 	s.reportLosses(*j.Key)
 	s.replies.add(reply{ID: j.ID, Type: typeOK, Token: json.Number(strconv.FormatUint(hold.Token(), 10))})
 }
 
-// forget stops watching the hold, after a last look.
-func (c *session) forget() {
-	if c.held == nil {
-		return
+// forget stops watching a hold, after a last look.
+func (c *session) forget(i int) {
+	gone := c.held[i]
+	c.server.reportLosses(gone.key)
+	c.server.drop(gone.key, func(g *grant) bool { return g == gone })
+	if c.held, c.lost = slices.Delete(c.held, i, i+1), nil; len(c.held) > 0 {
+		c.lost = c.held[0].hold.Lost()
 	}
-	c.server.reportLosses(c.held.key)
-	c.server.drop(c.held.key, func(g *grant) bool { return g == c.held })
-	c.held, c.lost = nil, nil
+}
+
+func (c *session) forgetAll() {
+	for len(c.held) > 0 {
+		c.forget(0)
+	}
 }
 
 func (c *session) answer(id uint64, err error) {

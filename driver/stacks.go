@@ -2,13 +2,17 @@ package driver
 
 import (
 	"context"
+	"slices"
 
 	"lockbench/internal/stacks"
+	"lockbench/lock"
 )
+
+const tellsStacks = lock.Ability(opStacks)
 
 // Stacks asks a driver that has the ability where the client's goroutines wait.
 func (c *client) Stacks(ctx context.Context) ([]stacks.Stack, error) {
-	if !c.process.tellsStacks {
+	if !slices.Contains(c.process.abilities, tellsStacks) {
 		return nil, nil
 	}
 	pending, err := c.send(request{Op: opStacks}, nil)

@@ -31,6 +31,9 @@ type Trial struct {
 	Repeat int `json:"repeat"`
 	// LeaseNS is the lease in effect, which servers may have lengthened.
 	LeaseNS int64 `json:"lease_ns"`
+	// Sharing is there if workers share clients. A client's traffic and messages, and the
+	// faults on it, are recorded under its first worker.
+	Sharing Sharing `json:"client_of,omitempty"`
 	// Sides are the locks of a mix. LeaseNS is then the longest of theirs.
 	Sides Sides `json:"sides,omitempty"`
 	// Contends promises that workers were made to meet, whatever the load.
@@ -67,6 +70,8 @@ func (t *Trial) Client(worker int) string {
 // Load describes what the workers did.
 type Load struct {
 	Keys int `json:"keys"`
+	// WorkersPerClient is 0 if each has its own.
+	WorkersPerClient int `json:"workers_per_client,omitempty"`
 	// KeyChoice is uniform or zipf.
 	KeyChoice  string `json:"key_choice"`
 	DurationNS int64  `json:"duration_ns"`

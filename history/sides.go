@@ -33,5 +33,5 @@ func (t *Trial) Side(worker int) Side {
 	if t == nil {
 		return Side{}
 	}
-	return t.Sides.Of(worker)
+	return t.Sides.Of(t.ClientOf(worker))
 }

@@ -76,7 +76,7 @@ func stuckWorkers(events []history.Event, clients *rig.Clients, bound time.Durat
 
 func stacksOf(ctx context.Context, clients *rig.Clients, worker int) ([]stacks.Stack, error) {
 	client, label := clients.Client(worker)
-	if remote, ok := client.(tagged).Locker.(stacks.Tracer); ok {
+	if remote, ok := client.(stacks.Tracer); ok {
 		ctx, cancel := context.WithTimeout(ctx, stacksTimeout)
 		defer cancel()
 		return remote.Stacks(ctx)

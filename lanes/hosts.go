@@ -149,49 +149,38 @@ func (h *hosts) giveBack(first *driver.Process) {
 	}
 }
 
-// tagLength is how much of a lane's prefix also marks its keys.
-const tagLength = 8
-
-// homes says where one lane's workers live.
+// homes says where one lane's clients live.
 type homes struct {
 	*hosts
 	apart map[int]crew
-	// tag keeps lanes apart even on a lock that ignores the prefix.
-	tag string
+	// lodgings need hosts.mu.
+	lodgings []*host
 }
 
-func (h *homes) Process(worker int) nemesis.Process { return h.apart[worker] }
+func (h *homes) Process(client int) nemesis.Process { return h.apart[client] }
 
-func (h *homes) Open(ctx context.Context, worker int, config lock.Config) (lock.Locker, error) {
-	open, closed := h.factory, func() {}
-	if crew := h.apart[worker]; crew != nil && !crew[0].Stopped() {
-		open = crew[worker%len(crew)].Open
-	} else if open == nil {
-		host, err := h.lodge(ctx, worker%h.Commands())
-		if err != nil {
-			return nil, err
-		}
-		open, closed = host.Open, func() { h.vacate(host) }
+func (h *homes) Open(ctx context.Context, client int, config lock.Config) (lock.Locker, error) {
+	if crew := h.apart[client]; crew != nil && !crew[0].Stopped() {
+		return crew[client%len(crew)].Open(ctx, config)
 	}
-	locker, err := open(ctx, config)
+	if h.factory != nil {
+		return h.factory(ctx, config)
+	}
+	host, err := h.lodge(ctx, client%h.Commands())
 	if err != nil {
-		closed()
 		return nil, err
 	}
-	return tagged{locker, h.tag, closed}, nil
+	h.mu.Lock()
+	h.lodgings = append(h.lodgings, host)
+	h.mu.Unlock()
+	return host.Open(ctx, config)
 }
 
-type tagged struct {
-	lock.Locker
-	tag    string
-	closed func()
-}
-
-func (t tagged) Acquire(ctx context.Context, key string) (lock.Hold, error) {
-	return t.Locker.Acquire(ctx, t.tag+key)
-}
-
-func (t tagged) Close() error {
-	defer t.closed()
-	return t.Locker.Close()
+func (h *homes) vacateAll() {
+	h.mu.Lock()
+	lodgings := h.lodgings
+	h.mu.Unlock()
+	for _, host := range lodgings {
+		h.vacate(host)
+	}
 }

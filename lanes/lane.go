@@ -12,6 +12,7 @@ import (
 	"lockbench/driver"
 	"lockbench/history"
 	"lockbench/link"
+	"lockbench/lock"
 	"lockbench/nemesis"
 	"lockbench/rig"
 	"lockbench/script"
@@ -39,37 +40,15 @@ var errNotOpen = errors.New("a lane could not open")
 
 var errViolation = errors.New("the play was stopped after a violation")
 
-// roles names a script's workers: its clients, any crowd, and a bystander unless
-// no fault can hit one of those.
-func roles(s script.Script) (names []string, cast map[script.Actor]int, crowd []int) {
-	cast = map[script.Actor]int{}
-	spared := false
-	for worker, client := range s.Clients() {
-		names, cast[client] = append(names, string(client)), worker
-		spared = spared || !slices.ContainsFunc(s.Steps, func(step script.Step) bool {
-			return step.Who == client && step.Verb != script.Acquire && step.Verb != script.Release
-		})
-	}
-	for i := range s.CrowdSize() {
-		names, crowd = append(names, fmt.Sprint("crowd ", i+1)), append(crowd, len(names))
-	}
-	if len(crowd) == 0 && (!spared || len(names) < 2) {
-		names = append(names, "bystander")
-	}
-	return names, cast, crowd
-}
-
 // run tells the whole play. One that was interrupted has no verdict.
 func (l *lane) run(ctx context.Context) (play *Play, err error) {
-	names, cast, crowd := roles(l.script)
-	for extra := 2; len(names) < l.setting.Sides; extra++ {
-		names = append(names, fmt.Sprint("bystander ", extra))
-	}
-	header := history.Header{Format: history.Format, Version: history.Version, Trial: l.site.Trial(len(names))}
-	header.Trial.Script, header.Trial.Clients = l.script.Lines(), names
+	t := l.troupe()
+	header := history.Header{Format: history.Format, Version: history.Version, Trial: l.site.Trial(len(t.names))}
+	header.Trial.Script, header.Trial.Clients, header.Trial.Sharing = l.script.Lines(), t.names, t.sharing
 
-	log := newLog()
-	clients, err := l.open(ctx, log, len(names), cast, crowd)
+	log, homes := newLog(), l.homes(t)
+	defer homes.vacateAll()
+	clients, err := l.open(ctx, log, t, homes)
 	defer func() { err = errors.Join(err, clients.Dismiss()) }()
 	if err != nil {
 		return nil, errors.Join(err, l.wave.Leave(ctx))
@@ -82,9 +61,9 @@ func (l *lane) run(ctx context.Context) (play *Play, err error) {
 		}
 	}
 
-	judge, _ := checker.New(header, checker.Options{}) // the model is the usual one
+	judge, _ := checker.New(header, checker.Options{}) // Normalize has checked the model
 	stage := clients.Stage()
-	stage.Setting, stage.Cast, stage.Crowd, stage.Wave, stage.RecordsSteps = l.setting, cast, crowd, l.wave, true
+	stage.Setting, stage.Cast, stage.Crowd, stage.Wave, stage.RecordsSteps = l.setting, t.cast, t.crowd, l.wave, true
 	crowded := l.governor.watchCrowding()
 	if err := l.record(ctx, stage, clients, log, judge); err != nil {
 		return nil, err
@@ -100,18 +79,29 @@ func (l *lane) run(ctx context.Context) (play *Play, err error) {
 	return play, nil
 }
 
-// open returns clients to close, also with an error.
-func (l *lane) open(ctx context.Context, log *log, workers int, cast map[script.Actor]int, crowd []int) (*rig.Clients, error) {
-	lease := l.setting.Lease
-	load := workload.Load{Workers: workers, Keys: 1, Hold: workload.Span{Min: lease / 400}, Backoff: lease / 100}
-	homes := &homes{hosts: l.hosts, tag: l.prefix[len(l.prefix)-tagLength:], apart: map[int]crew{}}
+func (l *lane) homes(t troupe) *homes {
+	h := &homes{hosts: l.hosts, apart: map[int]crew{}}
 	for i, client := range nemesis.Detached(l.script) {
-		homes.apart[cast[client]] = l.hosts.crewOf(l.apart[i])
+		h.apart[t.sharing.Client(t.cast[client])] = l.hosts.crewOf(l.apart[i])
+	}
+	return h
+}
+
+// tagLength is how much of a lane's prefix also marks its keys. That keeps lanes
+// apart even on a lock that ignores the prefix.
+const tagLength = 8
+
+// open returns clients to close, also with an error.
+func (l *lane) open(ctx context.Context, log *log, t troupe, homes *homes) (*rig.Clients, error) {
+	lease := l.setting.Lease
+	load := workload.Load{
+		Workers: len(t.names), Sharing: t.sharing, Keys: 1, Tag: l.prefix[len(l.prefix)-tagLength:],
+		Hold: workload.Span{Min: lease / 400}, Backoff: lease / 100, Downgrades: l.script.Has(script.Downgrade),
 	}
 	clients := l.site.NewClients(l.prefix, load, homes, log)
 	clients.OnLink = func(worker int, on *link.Link) {
 		// No step aims at the crowd's messages, and they would leave the others' no room.
-		if !slices.Contains(crowd, worker) {
+		if !slices.Contains(t.crowd, worker) {
 			log.tap(worker, on, l.site.Subject.Service, l.site.Topology.Nodes)
 		}
 	}
@@ -122,10 +112,11 @@ func (l *lane) open(ctx context.Context, log *log, workers int, cast map[script.
 		l.governor.opened(l.weight, time.Since(began))
 		<-l.opening
 	}()
-	if err := clients.Start(ctx); err != nil {
-		return clients, fmt.Errorf("%w: %w", errNotOpen, err)
+	err := clients.Start(ctx)
+	if err != nil && !errors.As(err, new(lock.LackError)) { // which fewer lanes would not help
+		err = fmt.Errorf("%w: %w", errNotOpen, err)
 	}
-	return clients, nil
+	return clients, err
 }
 
 // record plays the script, has the judge see the whole history, and returns what

@@ -20,6 +20,7 @@ import (
 	"lockbench/history"
 	"lockbench/nemesis"
 	"lockbench/rig"
+	"lockbench/scenario"
 	"lockbench/script"
 	"lockbench/workload"
 )
@@ -33,6 +34,8 @@ type Options struct {
 	Scripts []script.Script
 	// Needs are those of further scripts.
 	Needs nemesis.Needs
+	// AnyModel says that the scripts are made for the scenario's model and shared clients.
+	AnyModel bool
 	// SecondSite starts further servers for the scripts that hit servers, if it can, so
 	// that those play beside the rest.
 	SecondSite bool
@@ -81,9 +84,24 @@ const openAtOnce = 8
 // Check says why a script cannot apply to a lock and its servers.
 func Check(layout rig.Layout, s script.Script) error { return layout.Setting(2).Allows(s) }
 
+// Unsearchable refuses a normalized scenario of which a search for the bugs of a mutex would prove little.
+func Unsearchable(s *scenario.Scenario) error {
+	const instead = "use bench run with --nemesis all, or bench replay"
+	switch {
+	case s.Kind().Ability() != "":
+		return fmt.Errorf("the search has no scripts for --model %s yet; %s", s.Model, instead)
+	case s.WorkersPerClient > 1:
+		return fmt.Errorf("the search has no scripts for --workers-per-client yet; %s", instead)
+	}
+	return nil
+}
+
 // Open starts the servers and the drivers, which keep their logs in dir. The
 // caller must Close what it returns.
 func Open(ctx context.Context, layout rig.Layout, dir string, options Options) (*Lanes, error) {
+	if err := Unsearchable(layout.Scenario); err != nil && !options.AnyModel {
+		return nil, err
+	}
 	l := &Lanes{needs: nemesis.NeedsOf(options.Scripts...), opening: make(chan struct{}, openAtOnce)}
 	l.needs.Mesh, l.needs.Processes = l.needs.Mesh || options.Needs.Mesh, l.needs.Processes || options.Needs.Processes
 	l.apart, l.outage = semaphore.NewWeighted(mostApart), semaphore.NewWeighted(1)

@@ -18,7 +18,7 @@ var ErrBusy = errors.New("lock is busy")
 type Factory func(context.Context, Config) (Locker, error)
 
 // Locker is one client of a lock. The harness has at most one acquire, hold or
-// release under way on it, and never re-enters a lock.
+// release under way on it, and never re-enters a lock, unless it has the Ability.
 type Locker interface {
 	// Acquire waits for the key. The context bounds the wait, not the hold. An
 	// attempt that returns an error leaves nothing behind for others to wait on.

@@ -35,6 +35,27 @@ func TestAnInconclusiveTrialFailsTheTest(t *testing.T) {
 	}
 }
 
+func TestSharedClientsAreLeftToTheTrial(t *testing.T) {
+	once := &failures{TB: t}
+	locktest.Run(once, nil, func(context.Context, lock.Config) (lock.Locker, error) { return threadsGoFree{}, nil },
+		func(s *locktest.Scenario) {
+			s.Nemesis, s.Duration, s.Warmup = []string{"cancel"}, time.Second, 0
+			s.Workers, s.WorkersPerClient = []int{4}, 2
+		})
+	if !strings.Contains(once.text, "exclusion") || !strings.Contains(once.text, "To replay the same faults") {
+		t.Errorf("got %q", once.text)
+	}
+}
+
+// threadsGoFree grants everything.
+type threadsGoFree struct{}
+
+func (threadsGoFree) Acquire(context.Context, string) (lock.Hold, error) {
+	return lock.BareHold(func(context.Context) error { return nil }), nil
+}
+func (threadsGoFree) Close() error          { return nil }
+func (l threadsGoFree) Thread() lock.Locker { return l }
+
 // The copy of the binary has its own lock send the signal, in mid-trial.
 func TestASignalEndsTheTestBinaryAfterCleaningUp(t *testing.T) {
 	const variable = "LOCKBENCH_TEST_SIGNAL"

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"lockbench/checker"
+	"lockbench/lanes"
 	"lockbench/results"
 	"lockbench/verify"
 )
@@ -26,6 +27,9 @@ var errTooSlow = errors.New("the search would take too long")
 // search saves the script of each finding that fails the lock. It is skipped if it
 // has nothing against the lock, but left something untried.
 func (j *job) search(t testing.TB) (result, string) {
+	if err := lanes.Unsearchable(&j.trials.Scenario); err != nil {
+		return leaveToTrial(t, "It knows only mutexes whose workers have a client each.", "")
+	}
 	spare := j.spareTime()
 	if spare < time.Second {
 		return leaveToTrial(t, "The -timeout of go test leaves no time for it.", "")

@@ -50,6 +50,6 @@ func (p *player) hampered(worker int) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.ContainsFunc(p.faults, func(f *fault) bool {
-		return f.spec.Kind != Cancel && (f.step.worker == worker || f.step.worker == history.NoWorker)
+		return f.spec.Kind != Cancel && (slices.Contains(p.hitBy(f), worker) || f.step.worker == history.NoWorker)
 	})
 }

@@ -24,8 +24,8 @@ func (p *player) cut(_ context.Context, s step) error {
 func (p *player) provokeCuts(ctx context.Context) {
 	unfelt := p.inForce(func(f *fault) bool { return f.spec.Kind == CutClient && !f.felt() })
 	for _, f := range unfelt {
-		if p.phase(f.step.worker) == history.Holding {
-			p.Clients.Keep(f.step.worker, false)
+		if p.clientPhase(f.step.worker) == history.Holding {
+			p.keep(p.hitBy(f), false)
 		} else {
 			p.keep(p.others(), false)
 		}

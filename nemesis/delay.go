@@ -49,7 +49,7 @@ func (p *player) slowLinks(s step) {
 	detail, felt := latency.String()+" each way", func() bool { return after > before }
 	var f *fault
 	if s.Who == script.Crowd {
-		f, workers = p.beginOn(s, string(script.Crowd), detail, felt), p.Crowd
+		f, workers = p.beginOn(s, string(script.Crowd), detail, felt), p.firsts(p.Crowd)
 	} else {
 		f = p.begin(s, detail, felt)
 	}

@@ -22,6 +22,7 @@ func (p *player) end(ctx context.Context) error {
 	}
 	p.awaitCancels(ctx, faults)
 	p.linger(ctx, victims)
+	p.ballast = nil
 	p.keep(p.others(), false)
 	if err := p.finish(ctx, faults); err != nil {
 		return err
@@ -37,10 +38,14 @@ func (p *player) end(ctx context.Context) error {
 			return err
 		}
 	}
-	if !p.RecordsSteps { // a run has its own contest
+	// A run has done this at its start. But only a full semaphore shows a permit that was lost since.
+	if !p.RecordsSteps && p.Permits == 0 {
 		return nil
 	}
-	return p.meetSides(ctx, p.keysUsed[0])
+	if err := p.meetSides(ctx, p.keysUsed[0]); err != nil {
+		return err
+	}
+	return p.prove(ctx, p.keysUsed[0])
 }
 
 // linger keeps the holders holding for a while, which is when a stale grant or a
@@ -66,16 +71,20 @@ func (p *player) linger(ctx context.Context, victims []int) {
 // takeTurns has a bystander take the key alone. Each victim then asks for it while
 // the one before still holds it, so that every play has seen the lock exclude.
 func (p *player) takeTurns(ctx context.Context, key string, victims []int) error {
-	turns := slices.Clone(victims)
+	// Two threads of a client stand for all, of which a run may have thousands.
+	turns := slices.DeleteFunc(slices.Clone(victims), func(worker int) bool {
+		return !p.RecordsSteps && slices.Index(p.Clients.Threads(worker), worker) > 1
+	})
+	own := len(turns)
 	for _, bystander := range slices.Backward(p.others(victims...)) {
-		if len(turns) > len(victims) && len(turns) > 1 {
+		if len(turns) > own && len(turns) > 1 {
 			break
 		}
 		turns = slices.Insert(turns, 0, bystander)
 	}
 	for i, worker := range turns {
 		if slices.Contains(p.killed, worker) {
-			p.killed = slices.DeleteFunc(p.killed, func(dead int) bool { return dead == worker })
+			p.killed = slices.DeleteFunc(p.killed, func(dead int) bool { return p.first(dead) == p.first(worker) })
 			// A process may take long to start, and nobody is to hold meanwhile.
 			if err := p.serveAll(ctx); err != nil {
 				return err
@@ -126,6 +135,7 @@ func (p *player) abandon(ctx context.Context) error {
 		}
 	}
 	err := p.Wave.Leave(ctx)
+	p.ballast = nil
 	p.keep(p.others(), false)
 	p.recordEnds(faults)
 	for _, a := range p.aims {

@@ -31,7 +31,10 @@ func always() bool { return true }
 
 // begin records a fault on a client, which the caller then applies.
 func (p *player) begin(s step, detail string, felt func() bool) *fault {
-	spec, phase := s.spec, p.phase(s.worker)
+	spec, phase, target := s.spec, p.clientPhase(s.worker), p.first(s.worker)
+	if spec.hitsOneCall() {
+		phase, target = p.phase(s.worker), s.worker
+	}
 	if phase == history.Waiting && !p.someone(history.Holding, p.others(s.worker)) {
 		phase = history.Granting
 	}
@@ -43,7 +46,7 @@ func (p *player) begin(s step, detail string, felt func() bool) *fault {
 		}
 	}
 	return p.enter(&fault{step: s, spec: spec, felt: felt, detail: history.FaultDetail{
-		Target: fmt.Sprintf("worker %d", s.worker), Step: detail, Phases: phases,
+		Target: fmt.Sprintf("worker %d", target), Step: detail, Phases: phases,
 	}})
 }
 
@@ -59,11 +62,27 @@ func (p *player) enter(f *fault) *fault {
 	defer p.mu.Unlock()
 	p.faults = append(p.faults, f)
 	f.detail.ID, f.detail.Kind, f.detail.Shape = p.faultsBefore+len(p.faults), string(f.spec.Kind), string(f.spec.Shape)
-	if worker := f.step.worker; worker != history.NoWorker && !slices.Contains(p.victims, worker) {
-		p.victims = append(p.victims, worker)
+	for _, worker := range p.hitBy(f) {
+		if !slices.Contains(p.victims, worker) {
+			p.victims = append(p.victims, worker)
+		}
 	}
 	p.record(history.Fault, history.Invoke, &history.Detail{Fault: &f.detail})
 	return f
+}
+
+// hitsOneCall says that the fault leaves the other threads of a client alone.
+func (s Spec) hitsOneCall() bool { return s.Kind == Cancel || s.Kind == LongHold }
+
+// hitBy lists the workers of a fault on one client.
+func (p *player) hitBy(f *fault) []int {
+	switch {
+	case f.step.worker == history.NoWorker:
+		return nil
+	case f.spec.hitsOneCall():
+		return []int{f.step.worker}
+	}
+	return p.Clients.Threads(f.step.worker)
 }
 
 // inForce lists the faults that match and have not ended, the latest first.
@@ -140,11 +159,11 @@ func (p *player) mend(ctx context.Context, matches func(*fault) bool) error {
 }
 
 func (p *player) healClient(ctx context.Context, s step) error {
-	p.disarm(func(a *aim) bool { return a.step.Who == s.Who })
+	p.disarm(func(a *aim) bool { return a.step.Who.Client() == s.Who })
 	for _, cut := range p.strands[s.worker] {
 		cut.Heal()
 	}
-	return p.mend(ctx, func(f *fault) bool { return f.step.Who == s.Who })
+	return p.mend(ctx, func(f *fault) bool { return f.step.Who.Client() == s.Who })
 }
 
 func (p *player) healServers(ctx context.Context, _ step) error { return p.mend(ctx, onServers) }

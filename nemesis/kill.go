@@ -5,7 +5,7 @@ import "context"
 // killClient ends a client's process, with no chance to release anything.
 func (p *player) killClient(ctx context.Context, s step) error {
 	f, process := p.hitProcess(s, ""), p.Clients.Process(s.worker)
-	p.killed = append(p.killed, s.worker)
+	p.killed = append(p.killed, p.hitBy(f)...)
 	earlier := p.inForce(func(other *fault) bool { return other.spec.hitsProcess() && other.step.worker == s.worker })
 	return p.Clients.Crash(s.worker, func() error {
 		return p.Wave.apply(ctx, f.shared, func(context.Context) error {

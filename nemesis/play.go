@@ -23,6 +23,8 @@ type Clients interface {
 	GivenUp(worker int) int
 	// Changed yields when some worker's State may have changed.
 	Changed() <-chan struct{}
+	// Threads are all the workers of a worker's client, in order.
+	Threads(worker int) []int
 	// Link is the worker's path to the servers, or nil if there are none.
 	Link(worker int) *link.Link
 
@@ -33,12 +35,13 @@ type Clients interface {
 	Keep(worker int, on bool)
 	// Cancel gives up a worker's request, and says whether one was waiting.
 	Cancel(worker int) bool
+	ModelClients
 	// Drain parks all workers and waits until they have been served.
 	Drain(ctx context.Context) error
 
 	// Process is that of a worker which Detached names.
 	Process(worker int) Process
-	// MarkFrozen and Crash record what is about to be done to it.
+	// MarkFrozen and Crash record what is about to be done to it, and to the other threads of its client.
 	MarkFrozen(worker int, frozen bool)
 	Crash(worker int, kill func() error) error
 	Revive(ctx context.Context, worker int) error
@@ -72,6 +75,8 @@ type Stage struct {
 	// RecordsSteps says that the history is this script's alone.
 	RecordsSteps bool
 
+	// ballast are workers that hold a permit each, and that the script does not see.
+	ballast []int
 	// faultsBefore counts those in the history so far.
 	faultsBefore int
 	// lastly, if set, comes between the last step and the ending.
@@ -85,6 +90,7 @@ type player struct {
 	asks      map[int]ask
 	keysUsed  []string
 	crowdSize int
+	ending    step
 	hammering bool
 	killed    []int
 	strands   map[int][]*link.Cut // by worker
@@ -120,10 +126,12 @@ func newPlayer(stage Stage) *player {
 
 func (p *player) play(ctx context.Context, s script.Script) (err error) {
 	defer func() { err = errors.Join(err, p.abandon(ctx)) }()
-	if p.BriefHolds && p.RecordsSteps { // the scripts of a run have no such steps, and its holds are the user's
+	// The scripts of a run have no such steps, and its holds are the user's.
+	if p.BriefHolds && (p.RecordsSteps || len(p.ballast) > 0) {
 		defer p.keepHoldsBrief(ctx)()
 	}
-	p.crowdSize = s.CrowdSize()
+	p.crowdSize, p.ending = s.CrowdSize(), step{number: len(s.Steps) + 1}
+	p.take(ctx, "", false, p.ballast...)
 	for i, next := range s.Steps {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -139,7 +147,7 @@ func (p *player) play(ctx context.Context, s script.Script) (err error) {
 			return err
 		}
 	}
-	p.recordStep(len(s.Steps)+1, history.Invoke, "")
+	p.recordStep(p.ending.number, history.Invoke, "")
 	return p.end(ctx)
 }
 

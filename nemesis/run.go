@@ -115,6 +115,9 @@ func (r *run) play(ctx context.Context, s script.Script) (seen int, err error) {
 	if err := r.cast(ctx, s); err != nil {
 		return 0, err
 	}
+	if r.setting.Model == readWrite && r.plays%2 == 1 {
+		s = withReader(s)
+	}
 	r.stage.Wave = NewWave(1)
 	p := newPlayer(r.stage)
 	err = p.play(ctx, s)
@@ -130,12 +133,14 @@ func (r *run) play(ctx context.Context, s script.Script) (seen int, err error) {
 	return seen, err
 }
 
-// cast gives the script's parts to workers in turn, and makes the rest its crowd.
+// cast gives the script's parts to clients in turn, and makes the other workers its crowd.
 func (r *run) cast(ctx context.Context, s script.Script) error {
 	free := make([]int, r.stage.Clients.Count())
 	for i := range free {
 		free[i] = (i + r.plays + int(uint64(r.seed)%uint64(len(free)))) % len(free)
 	}
+	free = r.stage.byThread(free)
+	perClient := len(r.stage.Clients.Threads(0))
 	suitsA, err := r.nearTarget(ctx, s)
 	detached := Detached(s)
 	r.stage.Cast = map[script.Actor]int{}
@@ -143,15 +148,25 @@ func (r *run) cast(ctx context.Context, s script.Script) error {
 		if _, done := r.stage.Cast[client]; done {
 			continue
 		}
-		fits := func(worker int) bool { return worker < r.setting.Detached() || !slices.Contains(detached, client) }
-		i := slices.IndexFunc(free, func(worker int) bool { return fits(worker) && (client != "a" || suitsA(worker)) })
+		fits := func(worker int) bool {
+			return worker < r.setting.Detached()*perClient || !slices.Contains(detached, client)
+		}
+		i := slices.IndexFunc(free, func(worker int) bool {
+			return fits(worker) && worker%perClient == 0 && (client != "a" || suitsA(worker))
+		})
 		if i < 0 {
 			i = slices.IndexFunc(free, fits)
 		}
 		r.stage.Cast[client] = free[i]
 		free = slices.Delete(free, i, i+1)
 	}
-	r.stage.Crowd = free
+	// With all permits but one taken, a semaphore is the mutex that the script was written for.
+	crowd := max(0, len(free)-max(0, r.setting.Permits-1))
+	r.stage.Crowd, r.stage.ballast = free[:crowd], free[crowd:]
+	// The second to ask is another thread of a, if it has one.
+	if i := slices.Index(r.stage.Crowd, r.stage.Cast["a"]+1); perClient > 1 && i > 1 {
+		free[1], free[i] = free[i], free[1]
+	}
 	return err
 }
 

@@ -22,6 +22,10 @@ type Setting struct {
 	// NoClocks why their clocks cannot be stepped. Each is nil if they can.
 	NoSignals, NoClocks error
 	Workers             int
+	// Model is the ability that makes the kind of lock, and is empty for a mutex.
+	// Permits are those of a semaphore.
+	Model   string
+	Permits int
 	// Sides is how many locks are mixed, or 0. Clients are dealt out to them in turn.
 	Sides int
 	// Lease is the one in effect. Where the sides differ, it is the longest.
@@ -63,7 +67,13 @@ func NeedsOf(scripts ...script.Script) Needs {
 
 // Allows says why a script cannot be played here, or returns nil.
 func (s Setting) Allows(played script.Script) error {
+	if s.Permits > script.MaxCrowd {
+		return fmt.Errorf("a script can fill a semaphore of at most %d permits", script.MaxCrowd)
+	}
 	for i, step := range played.Steps {
+		if model := modelOf(step.Verb); model != "" && model != s.Model {
+			return fmt.Errorf("step %d (%s) needs --model %s", i+1, step, model)
+		}
 		spec, isFault := specOf(step)
 		if !isFault {
 			continue

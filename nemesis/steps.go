@@ -20,6 +20,12 @@ var (
 		script.Wait:      {"", (*player).wait},
 		script.Acquire:   {"", (*player).acquire},
 		script.Release:   {"", (*player).release},
+		script.Read:      {"", (*player).acquire},
+		script.Write:     {"", (*player).acquire},
+		script.Downgrade: {"", (*player).downgrade},
+		script.Campaign:  {"", (*player).acquire},
+		script.Resign:    {"", (*player).release},
+		script.Observe:   {"", (*player).observe},
 		script.Hammer:    {"", (*player).hammer},
 		script.Size:      {"", func(*player, context.Context, step) error { return nil }}, // the stage is set for it
 		script.Hold:      {LongHold, (*player).holdLong},

@@ -41,10 +41,13 @@ func (p *player) phases() []history.Phase {
 	return phases
 }
 
-// others are the workers but for those named.
+// others are the workers but for those named, and for the ballast.
 func (p *player) others(but ...int) []int {
 	left := make([]bool, p.Clients.Count())
 	for _, worker := range but {
+		left[worker] = true
+	}
+	for _, worker := range p.ballast {
 		left[worker] = true
 	}
 	var workers []int
@@ -56,7 +59,36 @@ func (p *player) others(but ...int) []int {
 	return workers
 }
 
-// victimsSoFar are the workers that a fault has hit on their own.
+// first is the worker that stands for a worker's client.
+func (s Stage) first(worker int) int { return s.Clients.Threads(worker)[0] }
+
+// firsts has one of the workers for each of their clients.
+func (s Stage) firsts(workers []int) (firsts []int) {
+	for _, worker := range workers {
+		firsts = append(firsts, s.first(worker))
+	}
+	slices.Sort(firsts)
+	return slices.Compact(firsts)
+}
+
+// byThread puts every client's first worker before any second one, and so on.
+func (s Stage) byThread(workers []int) []int {
+	place := func(worker int) int { return slices.Index(s.Clients.Threads(worker), worker) }
+	slices.SortStableFunc(workers, func(a, b int) int { return place(a) - place(b) })
+	return workers
+}
+
+// clientPhase is that of a worker or, if another thread of its client is nearer to holding, of that.
+func (p *player) clientPhase(worker int) history.Phase {
+	for _, phase := range []history.Phase{history.Holding, history.Releasing, history.Waiting} {
+		if p.someone(phase, p.Clients.Threads(worker)) {
+			return phase
+		}
+	}
+	return ""
+}
+
+// victimsSoFar are the workers that a fault has hit on their own, or with their client.
 func (p *player) victimsSoFar() []int {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -27,7 +27,8 @@ func (r *Replay) playOn(ctx context.Context, lock int, dir string, scripts []res
 		round[i] = file.Script
 	}
 	r.report(lock+1, name, "starting")
-	l, err := lanes.Open(ctx, r.layouts[lock], filepath.Join(dir, name), lanes.Options{Most: r.Lanes, Scripts: round})
+	options := lanes.Options{Most: r.Lanes, Scripts: round, AnyModel: true}
+	l, err := lanes.Open(ctx, r.layouts[lock], filepath.Join(dir, name), options)
 	if err != nil {
 		return nil, UnlessStopped(ctx, err)
 	}

@@ -29,6 +29,7 @@ func (t *Trial) Conditions() []Condition {
 		{"model", cmp.Or(t.Model, model.Mutex.Name), true},
 		{"checks that gate", strings.Join(gates, ", "), true},
 		{"faults", strings.Join(slices.Sorted(slices.Values(t.Nemesis)), ", "), true},
+		{"workers per client", ifSet(t.Load.WorkersPerClient), true},
 		{"keys", ifSet(t.Load.Keys), true},
 		{"choice of key", t.Load.KeyChoice, true},
 		{"hold", t.Load.Hold, true},

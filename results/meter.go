@@ -3,7 +3,6 @@ package results
 import (
 	"time"
 
-	"lockbench/checker/model"
 	"lockbench/history"
 	"lockbench/history/track"
 )
@@ -33,6 +32,11 @@ type meter struct {
 	ended    track.Table[*track.Hold]
 	vacantNS int64
 
+	// nests says that a holder may have further holds, and stays has the workers whose latest release left one.
+	nests       bool
+	stays       track.Table[bool]
+	finishModel func(*Trial)
+
 	counters counters
 	faults   faultLog
 	timeline timeline
@@ -48,6 +52,7 @@ func newMeter(t *track.Tracker) *meter {
 		Asked: m.asked, Denied: m.denied, GaveUp: m.gaveUp, Granted: m.granted, Ended: m.holdEnded, Released: m.released,
 		Disturbed: m.disturbed, Calmed: m.calmed, Noted: m.noted, Ticked: m.begin,
 	})
+	m.nests, m.finishModel = t.Rules.Nests && t.Rules.Permits == 0, m.watchModel()
 	return m
 }
 
@@ -132,7 +137,5 @@ func (m *meter) finish(t *Trial) {
 	t.BytesPerHandoff = perHandoff(m.counters.calm.bytes, m.counters.all.bytes)
 	t.Faults = m.faults.finish(m.Now.Time)
 	t.Coverage, t.OutageNS = coverageOf(t.Faults), outageOf(t.Faults)
-	if t.Model == model.Election.Name {
-		t.LeaderlessNS = new(m.vacancy())
-	}
+	m.finishModel(t)
 }

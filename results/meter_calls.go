@@ -49,6 +49,9 @@ func (m *meter) gaveUp(w *track.Wait) {
 }
 
 func (m *meter) granted(g track.Grant) {
+	if m.holdsAgain(g.Hold) {
+		return
+	}
 	now, ended := m.Now.Time, m.ended.At(g.Key.Index)
 	before := *ended
 	*ended = nil
@@ -80,6 +83,11 @@ func (m *meter) granted(g track.Grant) {
 }
 
 func (m *meter) holdEnded(h *track.Hold) {
+	if m.nests {
+		if *m.stays.At(h.Owner) = m.holdsAgain(h); *m.stays.At(h.Owner) {
+			return
+		}
+	}
 	if h.How == track.Lost {
 		m.count(&m.attempts.LostHolds, m.Now.Time)
 	}
@@ -99,7 +107,9 @@ func (m *meter) released(r track.Release) {
 		m.count(&m.attempts.FailedReleases, began)
 		m.noteError(r.Error, began)
 	}
-	m.releasesReturn = true
+	if m.releasesReturn = true; m.nests && *m.stays.At(r.Worker) {
+		return
+	}
 	if start, measured := m.measured(began); measured && r.Start != track.Never {
 		m.tallySince(start).release.record(m.Now.Time - start)
 	}

@@ -1,6 +1,10 @@
 package results
 
-import "lockbench/results/internal/words"
+import (
+	"cmp"
+
+	"lockbench/results/internal/words"
+)
 
 // Metric is a figure that locks are compared by.
 type Metric struct {
@@ -21,7 +25,16 @@ var (
 		return measuredIf(t.Fair().AcquireNS != Latency{}, float64(t.Fair().AcquireNS.P50))
 	}}
 	P99 = Metric{"p99", "p99", false, words.Duration, func(t *Trial) *float64 {
-		return measuredIf(t.Fair().AcquireNS != Latency{}, float64(t.Fair().AcquireNS.P99))
+		return p99Of(t.Fair().AcquireNS)
+	}}
+	ReadP99 = Metric{"read_p99", "read p99", false, words.Duration, func(t *Trial) *float64 {
+		return p99Of(cmp.Or(t.ReadWrite, &ReadWrite{}).ReadNS)
+	}}
+	WriteP99 = Metric{"write_p99", "write p99", false, words.Duration, func(t *Trial) *float64 {
+		return p99Of(cmp.Or(t.ReadWrite, &ReadWrite{}).WriteNS)
+	}}
+	InUse = Metric{"permits_in_use", "in use", true, words.Number, func(t *Trial) *float64 {
+		return measuredIf(t.Permits != nil, cmp.Or(t.Permits, &Permits{}).Mean)
 	}}
 	Wakeups    = Metric{"wakeups_per_handoff", "wake-ups", false, words.Number, func(t *Trial) *float64 { return t.WakeupsPerHandoff }}
 	Requests   = Metric{"requests_per_handoff", "requests", false, words.Number, func(t *Trial) *float64 { return t.RequestsPerHandoff }}
@@ -32,6 +45,8 @@ var (
 		return &t.Fairness.OvertakeShare
 	}}
 )
+
+func p99Of(l Latency) *float64 { return measuredIf(l != Latency{}, float64(l.P99)) }
 
 func measuredIf(measured bool, value float64) *float64 {
 	if !measured || value <= Missing {

@@ -47,9 +47,7 @@ func notesOn(t *Trial) []string {
 	if t.FellBehind() {
 		notes = append(notes, "The lock did not keep up with --rate. Requests that were never begun are not in the waits, which would go on growing.")
 	}
-	if t.LeaderlessNS != nil {
-		notes = append(notes, "After the first election, there was no leader for "+words.Duration(float64(*t.LeaderlessNS))+" in all.")
-	}
+	notes = append(notes, modelNotes(t)...)
 	if t.Setup.Runtime == "connect" && (t.RequestsPerHandoff != nil || t.WakeupsPerHandoff != nil) {
 		notes = append(notes, "The servers' counters include their other clients, so wake-ups and requests are upper bounds.")
 	}

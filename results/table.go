@@ -11,7 +11,8 @@ import (
 // columns returns the metrics that some trial measured.
 func (s *Summary) columns() []Metric {
 	all := Row(s.all())
-	return slices.DeleteFunc([]Metric{Throughput, P50, P99, Wakeups, Requests, Unfairness}, func(m Metric) bool {
+	metrics := []Metric{Throughput, P50, P99, ReadP99, WriteP99, InUse, Wakeups, Requests, Unfairness}
+	return slices.DeleteFunc(metrics, func(m Metric) bool {
 		return len(all.Values(m)) == 0
 	})
 }
@@ -83,7 +84,8 @@ func (s *Summary) Legend() string {
 			legend += strings.Join(labels, ", ") + ": " + meaning + ". "
 		}
 	}
-	explain("from wanting the lock to having it", P50, P99)
+	explain("from wanting the lock to having it", P50, P99, ReadP99, WriteP99)
+	explain("permits held, on average", InUse)
 	explain("per handoff, by the servers' counters", Wakeups, Requests)
 	explain("grants that overtook an earlier waiter", Unfairness)
 	legend += "failed: acquires and releases that ended in an error or never returned."

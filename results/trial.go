@@ -62,7 +62,9 @@ type Trial struct {
 	// OutageNS sums up the time with no grant over all confirmed faults.
 	OutageNS *Spread `json:"outage_ns,omitempty"`
 	// LeaderlessNS is the time in which an election had no leader, after its first.
-	LeaderlessNS *int64 `json:"leaderless_ns,omitempty"`
+	LeaderlessNS *int64     `json:"leaderless_ns,omitempty"`
+	ReadWrite    *ReadWrite `json:"rw,omitempty"`
+	Permits      *Permits   `json:"permits,omitempty"`
 	// Unreached are the targets of those faults that the trial did not get to.
 	Unreached []string `json:"unreached,omitempty"`
 	// Untried are the kinds of fault that were not asked for or cannot apply.

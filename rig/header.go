@@ -9,6 +9,7 @@ import (
 	"github.com/shirou/gopsutil/v4/cpu"
 
 	"lockbench/checker"
+	"lockbench/checker/model"
 	"lockbench/history"
 )
 
@@ -25,9 +26,10 @@ func (s *Site) Trial(workers int) *history.Trial {
 	if !s.OwnServers() {
 		setup.Runtime = "connect"
 	}
+	kind := strings.TrimPrefix(s.Scenario.Model, model.Mutex.Name)
 	return &history.Trial{
 		Recipe: s.Subject.Name, Variant: s.Subject.Variant, Workers: workers,
-		LeaseNS: int64(s.Config.Lease), Sides: s.sides, Contends: true, TrafficNS: int64(s.TrafficEvery()),
+		Model: kind, LeaseNS: int64(s.Config.Lease), Sides: s.sides, Contends: true, TrafficNS: int64(s.TrafficEvery()),
 		Gates: gates, Required: s.Scenario.Require, Setup: setup,
 	}
 }

@@ -159,8 +159,10 @@ func (l Layout) OwnServers() bool { return l.servers == nil }
 // servers have granted a lease and the drivers have shown whether signals reach them.
 func (l Layout) Setting(workers int) nemesis.Setting {
 	faults, _ := nemesis.Parse(l.Scenario.Nemesis) // Normalize has checked them
+	kind := l.Scenario.Kind()
 	return nemesis.Setting{
 		Service: l.Subject.Service, Topology: l.Topology, OwnServers: l.OwnServers(), Workers: workers, Lease: l.Scenario.Lease,
 		BriefHolds: faults.LeavesOutLongHolds(), Sides: len(l.Subject.Sides), ShortestLease: l.Scenario.Lease,
+		Model: kind.Ability(), Permits: kind.Permits,
 	}
 }

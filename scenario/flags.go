@@ -7,6 +7,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/pflag"
 
+	"lockbench/checker/model"
 	"lockbench/workload"
 )
 
@@ -18,9 +19,11 @@ func (s *Scenario) Flags() *pflag.FlagSet {
 	f.StringArrayVar(&s.Drivers, "driver", s.Drivers, "`command` that serves your own lock; give several to spread the workers")
 	f.StringArrayVar(&s.Variants, "variant", s.Variants, "`NAME=COMMAND` for each build of a driver to interleave, for bench compare")
 	f.StringVar(&s.Backend, "backend", s.Backend, "`servers` for a driver, or a recipe's topology: a name from bench list, or a YAML file")
+	f.StringVar(&s.Model, "model", s.Model, "the `kind` of lock: "+strings.Join(model.Names, ", "))
 	f.BoolVar(&s.Mix, "mix", s.Mix, "have all these locks contend for the same keys, as in a rolling upgrade")
 
-	f.IntSliceVar(&s.Workers, "workers", s.Workers, "`numbers` of clients; each is a trial of each lock")
+	f.IntSliceVar(&s.Workers, "workers", s.Workers, "`numbers` of workers; each is a trial of each lock")
+	f.IntVar(&s.WorkersPerClient, "workers-per-client", s.WorkersPerClient, "number of workers that are threads of one client, and share its session")
 	f.IntVar(&s.Keys, "keys", s.Keys, "number of locks that they contend for")
 	f.StringVar(&s.KeyChoice, "key-choice", s.KeyChoice, "`how` a key is chosen: uniform or zipf")
 	f.Var((*span)(&s.Hold), "hold", "time inside the lock, or a range such as 1ms..5ms")

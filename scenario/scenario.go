@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"lockbench/checker"
+	"lockbench/checker/model"
 	"lockbench/nemesis"
 	"lockbench/workload"
 )
@@ -46,14 +47,16 @@ type Scenario struct {
 	Variants []string
 	Backend  string
 	Mix      bool
+	Model    string
 
-	Workers     []int
-	Keys        int
-	KeyChoice   string
-	Hold, Think workload.Span
-	Rate        float64
-	Timeout     time.Duration
-	Lease       time.Duration
+	Workers          []int
+	WorkersPerClient int
+	Keys             int
+	KeyChoice        string
+	Hold, Think      workload.Span
+	Rate             float64
+	Timeout          time.Duration
+	Lease            time.Duration
 	// Leases has one for each lock of a mix, and makes Lease the longest of them.
 	Leases []time.Duration
 	// Duration is 0 for DefaultDuration, or as long as the faults need.
@@ -89,14 +92,16 @@ type TLS struct {
 // Default has a random seed and the defaults of bench run.
 func Default() Scenario {
 	return Scenario{
-		Workers:   []int{8},
-		Keys:      1,
-		KeyChoice: "uniform",
-		Hold:      workload.Span{Min: time.Millisecond},
-		Lease:     2 * time.Second,
-		Warmup:    AutoWarmup,
-		Repeat:    1,
-		Seed:      1 + rand.Int64N(999_999),
+		Workers:          []int{8},
+		Model:            model.Mutex.Name,
+		WorkersPerClient: 1,
+		Keys:             1,
+		KeyChoice:        "uniform",
+		Hold:             workload.Span{Min: time.Millisecond},
+		Lease:            2 * time.Second,
+		Warmup:           AutoWarmup,
+		Repeat:           1,
+		Seed:             1 + rand.Int64N(999_999),
 	}
 }
 
@@ -125,6 +130,10 @@ func (s *Scenario) Normalize() error {
 	if len(s.Leases) > 0 {
 		s.Lease = slices.Max(s.Leases)
 	}
+	kind, modelErr := model.Parse(s.Model)
+	if modelErr == nil {
+		s.Model = kind.Name
+	}
 	_, faultsErr := nemesis.Parse(s.Nemesis)
 	_, gatesErr := checker.Gates(s.Require, s.Allow)
 	_, serversErr := s.Servers()
@@ -132,6 +141,7 @@ func (s *Scenario) Normalize() error {
 	_, labelsErr := ParseLabels(s.Labels)
 	problems := []error{
 		faultsErr, gatesErr, serversErr, variantsErr, labelsErr, s.checkCommands(),
+		modelErr, Within("workers-per-client", s.WorkersPerClient, 1, MaxWorkers),
 		Within("keys", s.Keys, 1, MaxKeys),
 		Within("repeat", s.Repeat, 1, MaxTrials),
 		Within("nodes", s.Nodes, 0, 9),
@@ -170,6 +180,12 @@ func (s *Scenario) Normalize() error {
 
 // BackendIsFile says that Backend is a path, and not the name of a built-in one.
 func (s *Scenario) BackendIsFile() bool { return strings.ContainsAny(s.Backend, "./") }
+
+// Kind is the model of a scenario that has been normalized.
+func (s *Scenario) Kind() model.Model {
+	kind, _ := model.Parse(s.Model)
+	return kind
+}
 
 // Variant is one of several builds of a driver.
 type Variant struct{ Name, Command string }

@@ -15,9 +15,14 @@ type form struct {
 // anyClient stands for every named client in the grammar.
 const anyClient Actor = "C"
 
+// anyThread stands for every further thread of one. Faults are for the client as a whole.
+const anyThread Actor = "C2"
+
 var (
 	nobody  = []Actor{""}
 	client  = []Actor{anyClient}
+	caller  = []Actor{anyClient, anyThread}
+	asker   = []Actor{anyClient, anyThread, Crowd}
 	crowd   = []Actor{Crowd}
 	servers = []Actor{Servers}
 	oneNode = []Actor{Leader, Follower, Minority}
@@ -29,13 +34,13 @@ var grammar = []form{
 	{nobody, Wait, then(length)},
 	{nobody, Wait, then(event)},
 
-	{client, Acquire, nil},
-	{client, Acquire, then(key)},
-	{client, Release, nil},
-	{client, Cancel, nil},
-	{client, Cancel, then(message)},
-	{client, Cancel, then(message, nth)},
-	{client, Hold, then(length)},
+	{caller, Acquire, nil},
+	{caller, Acquire, then(key)},
+	{caller, Release, nil},
+	{caller, Cancel, nil},
+	{caller, Cancel, then(message)},
+	{caller, Cancel, then(message, nth)},
+	{caller, Hold, then(length)},
 
 	{client, Freeze, nil},
 	{client, Thaw, nil},
@@ -64,6 +69,17 @@ var grammar = []form{
 	{crowd, Release, nil},
 	{crowd, Slow, then(length)},
 
+	{asker, Read, nil},
+	{asker, Read, then(key)},
+	{asker, Write, nil},
+	{asker, Write, then(key)},
+	{caller, Downgrade, nil},
+	{asker, Campaign, nil},
+	{asker, Campaign, then(key)},
+	{asker, Resign, nil},
+	{caller, Observe, nil},
+	{caller, Observe, then(key)},
+
 	{nodes, Pause, nil},
 	{nodes, Kill, nil},
 	{nodes, Partition, nil},
@@ -82,7 +98,9 @@ func then(words ...*slot) []*slot { return words }
 
 // isFor says whether the actor may take a step of this form.
 func (f form) isFor(who Actor) bool {
-	if who.IsClient() {
+	if who.IsThread() {
+		who = anyThread
+	} else if who.IsClient() {
 		who = anyClient
 	}
 	return slices.Contains(f.who, who)
@@ -120,7 +138,7 @@ func actorsIn(forms []form) []string {
 	var actors []string
 	for _, f := range forms {
 		for _, who := range f.who {
-			if who != "" && !slices.Contains(actors, string(who)) {
+			if who != "" && who != anyThread && !slices.Contains(actors, string(who)) {
 				actors = append(actors, string(who))
 			}
 		}

@@ -28,6 +28,9 @@ func randomStep(random *rand.Rand, f form) Step {
 	if step.Who == anyClient {
 		step.Who = Actor(rune('a' + random.IntN(26)))
 	}
+	if step.Who == anyThread {
+		step.Who = Actor([]rune{'a' + random.Int32N(26), '2' + random.Int32N(8)})
+	}
 	for _, word := range f.words {
 		switch word {
 		case key:

@@ -52,7 +52,7 @@ func ParseStep(line string) (Step, error) {
 // A word is in double quotes, with Go's escapes, or in single quotes, with none, or runs to the next space.
 var (
 	wordPattern = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|'[^']*'|["']|[^\s\pZ]+`)
-	clientName  = regexp.MustCompile(`^[a-zA-Z]$`)
+	clientName  = regexp.MustCompile(`^[a-zA-Z][1-9]?$`)
 )
 
 func split(line string) ([]string, error) {
@@ -75,7 +75,7 @@ func readActor(words []string) (Actor, error) {
 		return "", nil
 	}
 	if clientName.MatchString(words[0]) {
-		return Actor(word), nil
+		return Actor(strings.TrimSuffix(word, "1")), nil
 	}
 	names := slices.DeleteFunc(actorsIn(grammar), isClient)
 	if slices.Contains(names, word) {
@@ -110,6 +110,9 @@ func readVerb(who Actor, words []string) (Verb, error) {
 	}
 	if word == string(Wait) {
 		return "", errors.New("wait stands first in its step, with nobody before it")
+	}
+	if who.IsThread() && slices.Contains(verbsOf(who.Client()), word) {
+		return "", fmt.Errorf("%s hits all threads of a client; write it for %s", word, who.Client())
 	}
 	if actors := actorsOf(word); len(actors) > 0 {
 		return "", fmt.Errorf("%s is for %s; %s can %s", word, listActors(actors), who, list(verbs))

@@ -33,7 +33,7 @@ type Step struct {
 	// Who is empty in a Wait.
 	Who  Actor
 	Verb Verb
-	// Key is what an Acquire asks for. It is empty for the usual key.
+	// Key is what the step asks for. It is empty for the usual key.
 	Key string
 	// Way and Nth aim at one message, counted from 1. With no Nth, a Way makes a
 	// Cut or a Partition one-way.
@@ -47,7 +47,8 @@ type Step struct {
 	Count int
 }
 
-// Actor is whom a step is about: a client, named by one letter, or one of these.
+// Actor is whom a step is about: a client, named by one letter; a further thread
+// of one, such as a2; or one of these.
 type Actor string
 
 // The actors that are not one client.
@@ -62,11 +63,22 @@ const (
 	Servers  Actor = "servers"
 )
 
-// IsClient says whether the actor is one named client.
-func (a Actor) IsClient() bool { return len(a) == 1 }
+// IsClient says whether the actor is one named client, or a thread of one.
+func (a Actor) IsClient() bool { return len(a) == 1 || a.IsThread() }
+
+// IsThread says whether the actor is a further thread of a client, which is its own first.
+func (a Actor) IsThread() bool { return len(a) == 2 }
+
+// Client is that of a thread, or else the actor itself.
+func (a Actor) Client() Actor {
+	if a.IsThread() {
+		return a[:1]
+	}
+	return a
+}
 
 // IsServer says whether the actor is one or more servers.
-func (a Actor) IsServer() bool { return len(a) > 1 && a != Crowd }
+func (a Actor) IsServer() bool { return len(a) > 2 && a != Crowd }
 
 // Verb is what a step does.
 type Verb string
@@ -81,6 +93,13 @@ const (
 	Hold    Verb = "hold"
 	Hammer  Verb = "hammer"
 	Size    Verb = "size"
+
+	Read      Verb = "read"
+	Write     Verb = "write"
+	Downgrade Verb = "downgrade"
+	Campaign  Verb = "campaign"
+	Resign    Verb = "resign"
+	Observe   Verb = "observe"
 
 	Freeze Verb = "freeze"
 	Thaw   Verb = "thaw"
@@ -104,6 +123,15 @@ const (
 	Compact      Verb = "compact"
 	WrapSequence Verb = "wrap-sequence"
 )
+
+// asking are the verbs that ask for the lock.
+var asking = []Verb{Acquire, Read, Write, Campaign}
+
+// Asks says whether the verb asks for the lock.
+func (v Verb) Asks() bool { return slices.Contains(asking, v) }
+
+// Releases says whether the verb gives it up.
+func (v Verb) Releases() bool { return v == Release || v == Resign }
 
 // Way is one direction of a link.
 type Way uint8
@@ -129,12 +157,12 @@ const (
 	Failover Event = "failover"
 )
 
-// Clients lists the named clients in alphabetical order.
+// Clients lists the named clients in alphabetical order, each followed by its threads.
 func (s Script) Clients() []Actor {
 	var clients []Actor
 	for _, step := range s.Steps {
 		if step.Who.IsClient() {
-			clients = append(clients, step.Who)
+			clients = append(clients, step.Who.Client(), step.Who)
 		}
 	}
 	slices.Sort(clients)

@@ -41,7 +41,7 @@ func (s Script) Validate() error {
 			return &StepError{i, step.String(), err}
 		}
 	}
-	if !s.Has(Acquire, Hammer) {
+	if !s.Has(asking...) && !s.Has(Hammer) {
 		return errors.New("nobody acquires the lock, so the script tests nothing")
 	}
 	return nil
@@ -68,7 +68,10 @@ type state struct {
 }
 
 type clientState struct {
-	asked, killed bool
+	// asks counts those that each of its threads has not released, and writes has the threads whose last was to write.
+	asks   map[Actor]int
+	writes map[Actor]bool
+	killed bool
 	clientFaults
 }
 
@@ -93,13 +96,14 @@ func (s *state) take(step Step, later []Step) error {
 	}
 	switch {
 	case step.Who.IsClient():
-		if s.clients[step.Who] == nil {
-			s.clients[step.Who] = &clientState{}
+		who := step.Who.Client()
+		if s.clients[who] == nil {
+			s.clients[who] = &clientState{asks: map[Actor]int{}, writes: map[Actor]bool{}}
 		}
 		if len(s.clients) > MaxClients {
 			return fmt.Errorf("a script names at most %d clients", MaxClients)
 		}
-		return s.clients[step.Who].take(step, later)
+		return s.clients[who].take(step, later)
 	case step.Who.IsServer():
 		return s.takeServers(step)
 	case step.Who == Crowd:
@@ -124,10 +128,10 @@ func (s *state) takeCrowd(step Step) error {
 		return errors.New("the crowd's size comes once, before its other steps")
 	}
 	s.crowdNamed = true
-	switch step.Verb {
-	case Acquire, Hammer:
+	switch {
+	case step.Verb.Asks(), step.Verb == Hammer:
 		s.crowd = true
-	case Release:
+	case step.Verb.Releases():
 		if !s.crowd {
 			return errors.New("the crowd has not asked for the lock")
 		}
@@ -159,14 +163,18 @@ func (c *clientState) take(step Step, later []Step) error {
 		return fmt.Errorf("%s %s", step.Who, why)
 	}
 	c.aimed = c.aimed || step.Nth > 0
+	if step.Verb.Asks() {
+		c.asks[step.Who]++
+		c.writes[step.Who] = step.Verb != Read
+	} else if step.Verb.Releases() {
+		c.asks[step.Who]--
+	}
 	switch step.Verb {
-	case Acquire:
-		c.asked = true
-	case Release:
-		c.asked = false
+	case Downgrade:
+		c.writes[step.Who] = false
 	case Cancel:
 		if step.Nth == 0 {
-			c.asked = false
+			c.asks[step.Who] = 0
 		} else {
 			c.other = true
 		}
@@ -189,20 +197,23 @@ func (c *clientState) take(step Step, later []Step) error {
 // cannot says why the client cannot take the step, or returns "".
 func (c *clientState) cannot(step Step, later []Step) string {
 	armsCancel := step.Verb == Cancel && step.Nth > 0
-	needsAcquire := step.Verb == Release || step.Verb == Hold || step.Verb == Cancel && !armsCancel
-	acquires := func(next Step) bool { return next.Who == step.Who && next.Verb == Acquire }
+	asked := c.asks[step.Who] > 0
+	needsAcquire := step.Verb.Releases() || step.Verb == Hold || step.Verb == Downgrade || step.Verb == Cancel && !armsCancel
+	acquires := func(next Step) bool { return next.Who == step.Who && next.Verb.Asks() }
 	switch {
 	case c.killed && step.Verb != Deliver: // what it had sent may still land
 		return "was killed, and comes back only in the ending"
-	case c.frozen && (needsAcquire || step.Verb == Acquire):
+	case c.frozen && (needsAcquire || step.Verb.Asks() || step.Verb == Observe):
 		return "is frozen"
 	case c.frozen && step.Verb == Freeze:
 		return "is already frozen"
 	case !c.frozen && step.Verb == Thaw:
 		return "is not frozen"
-	case needsAcquire && !c.asked:
+	case needsAcquire && !asked:
 		return "neither holds the lock nor waits for it"
-	case armsCancel && !c.asked && !slices.ContainsFunc(later, acquires):
+	case step.Verb == Downgrade && !c.writes[step.Who]:
+		return "does not write"
+	case armsCancel && !asked && !slices.ContainsFunc(later, acquires):
 		return "has no acquire to cancel, now or later"
 	case step.Verb == Deliver && c.stalls == 0:
 		return "has no stalled message"

@@ -2,8 +2,10 @@ package trial
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"lockbench/nemesis"
 	"lockbench/workload"
 )
 
@@ -15,7 +17,7 @@ const (
 
 	// The last contest is long enough to tell a rate of requests.
 	lastContest        = 200 * time.Millisecond
-	lastContestWorkers = 16
+	lastContestClients = 16
 )
 
 // contendFirst has a worker of each driver hold a key while workers of every
@@ -25,14 +27,14 @@ func (r *recording) contendFirst(ctx context.Context) error {
 	if r.workers < 2 {
 		return nil
 	}
-	// Workers are dealt out to the drivers in turn, so these are two of each.
+	// Clients are dealt out to the drivers in turn, so these are two of each.
 	drivers := max(1, r.hosts.Commands())
 	contest := r.contest(2 * drivers)
 	return r.steer(func() (err error) {
 		if r.pace, err = contest.Rehearse(ctx); err != nil {
 			return err
 		}
-		for holder := range min(drivers, r.workers) {
+		for holder := range min(drivers, len(contest.Workers)) {
 			for range contestTries {
 				delays := r.hosts.delays.Load()
 				if err := r.play(ctx, contest, holder, shortestContest); err != nil {
@@ -43,7 +45,9 @@ func (r *recording) contendFirst(ctx context.Context) error {
 				}
 			}
 		}
-		return nil
+		stage := r.clients.Stage()
+		stage.Setting = r.site.Setting(r.parts())
+		return nemesis.Prove(ctx, stage)
 	})
 }
 
@@ -53,7 +57,7 @@ func (r *recording) contendLast(ctx context.Context) error {
 	if r.workers < 2 || r.plan.Empty() || !r.site.Linked {
 		return nil
 	}
-	contest := r.contest(lastContestWorkers)
+	contest := r.contest(lastContestClients)
 	return r.steer(func() error {
 		if err := r.play(ctx, contest, 0, lastContest); err != nil {
 			return err
@@ -62,19 +66,26 @@ func (r *recording) contendLast(ctx context.Context) error {
 	})
 }
 
-func (r *recording) contest(workers int) workload.Contest {
-	return workload.Contest{Pool: r.clients.Pool, Workers: min(workers, r.workers), Patience: r.clients.Patience}
+// contest is of the first worker of so many clients, and then of the second of each.
+func (r *recording) contest(clients int) workload.Contest {
+	contest, perClient := workload.Contest{Pool: r.clients.Pool, Patience: r.clients.Patience}, r.Scenario.WorkersPerClient
+	for thread := range min(2, perClient) {
+		for worker := thread; worker < min(clients*perClient, r.workers); worker += perClient {
+			contest.Workers = append(contest.Workers, worker)
+		}
+	}
+	return contest
 }
 
-// play has the holder keep the key for that long after the others could have been
+// play has the contestant in that place keep the key for that long after the others could have been
 // granted it, but never so long that a lock which does not renew would lose it.
 func (r *recording) play(ctx context.Context, contest workload.Contest, holder int, length time.Duration) error {
 	longest := r.site.ShortestLease() / 4
-	return contest.Play(ctx, holder, longest/2, func() {
+	return contest.Play(ctx, contest.Workers[holder], longest/2, func() {
 		ctx, cancel := context.WithTimeout(ctx, longest)
 		defer cancel()
 		runFor(ctx, min(2*r.pace, longest/2))
-		r.clients.Traffic.Watch(contest.Workers, func() { runFor(ctx, length) })
+		r.clients.Traffic.Watch(slices.Max(contest.Workers)+1, func() { runFor(ctx, length) })
 	})
 }
 

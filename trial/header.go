@@ -25,5 +25,8 @@ func (t trial) header(site *rig.Site, plan *nemesis.Plan) history.Header {
 		Hold: s.Hold.String(), Think: s.Think.String(), Rate: s.Rate, TimeoutNS: int64(s.Timeout),
 		BackoffNS: int64(workload.Backoff), LatencyNS: int64(s.Latency), ServerLatencyNS: int64(s.ServerLatency),
 	}
+	if h.Sharing = t.load().Sharing; h.Sharing != nil {
+		h.Load.WorkersPerClient = s.WorkersPerClient
+	}
 	return history.Header{Trial: h}
 }

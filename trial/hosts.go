@@ -15,7 +15,7 @@ import (
 	"lockbench/workload"
 )
 
-// hosts gives a process of its own to each worker whose process may be hit. The
+// hosts gives a process of its own to each client whose process may be hit. The
 // rest run in this one or, if the lock has only drivers, share those.
 type hosts struct {
 	*rig.Drivers
@@ -26,7 +26,7 @@ type hosts struct {
 	delays   atomic.Int64 // how often a driver has been late
 
 	mu        sync.Mutex
-	processes []*driver.Process // the detached workers', then the shared ones
+	processes []*driver.Process // the detached clients', then the shared ones
 }
 
 // newHosts starts the drivers in the background, so that they get ready while the
@@ -73,28 +73,28 @@ func (h *hosts) start(ctx context.Context, slot int) error {
 	return err
 }
 
-func (h *hosts) Open(ctx context.Context, worker int, config lock.Config) (lock.Locker, error) {
-	if worker >= h.detached && h.factory != nil {
+func (h *hosts) Open(ctx context.Context, client int, config lock.Config) (lock.Locker, error) {
+	if client >= h.detached && h.factory != nil {
 		return h.factory(ctx, config)
 	}
-	if worker < h.detached && h.process(worker).Stopped() {
-		if err := h.start(ctx, worker); err != nil {
+	if client < h.detached && h.process(client).Stopped() {
+		if err := h.start(ctx, client); err != nil {
 			return nil, err
 		}
 	}
-	return h.process(worker).Open(ctx, config)
+	return h.process(client).Open(ctx, config)
 }
 
-func (h *hosts) Process(worker int) nemesis.Process { return h.process(worker) }
+func (h *hosts) Process(client int) nemesis.Process { return h.process(client) }
 
-func (h *hosts) process(worker int) *driver.Process {
+func (h *hosts) process(client int) *driver.Process {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if worker < h.detached {
-		return h.processes[worker]
+	if client < h.detached {
+		return h.processes[client]
 	}
-	// Detached or not, workers are dealt out to the commands in turn, as the slots are.
-	return h.processes[h.detached+(worker-h.detached)%h.Commands()]
+	// Detached or not, clients are dealt out to the commands in turn, as the slots are.
+	return h.processes[h.detached+(client-h.detached)%h.Commands()]
 }
 
 func (h *hosts) close() error {

@@ -83,7 +83,7 @@ func (s *Series) draftPlans() (err error) {
 	roundUp := func(d time.Duration) time.Duration { return (d + time.Second - 1).Truncate(time.Second) }
 	for i := range s.trials {
 		t := &s.trials[i]
-		if t.draft, err = t.plan(t.layout.Setting(t.workers)); err != nil {
+		if t.draft, err = t.plan(t.layout.Setting(t.parts())); err != nil {
 			return err
 		}
 		if t.draft.Empty() {

@@ -45,11 +45,24 @@ func (t trial) name() string {
 	return fmt.Sprintf("%s-%dw-%d", name, t.workers, t.repeat)
 }
 
+// clientsFor is how many clients so many workers need.
+func (t trial) clientsFor(workers int) int {
+	return (workers + t.Scenario.WorkersPerClient - 1) / t.Scenario.WorkersPerClient
+}
+
+// parts is how many clients a script can name, beside those that keep a semaphore nearly full.
+func (t trial) parts() int {
+	return max(1, min(t.clientsFor(t.workers), t.workers-max(0, t.Scenario.Kind().Permits-1)))
+}
+
 func (t trial) plan(setting nemesis.Setting) (*nemesis.Plan, error) {
-	if sides := len(t.layout.Subject.Sides); t.workers < sides {
-		return nil, fmt.Errorf("--mix of %d locks needs as many clients at least, and --workers is %d", sides, t.workers)
+	if sides := len(t.layout.Subject.Sides); t.clientsFor(t.workers) < sides {
+		return nil, fmt.Errorf("--mix of %d locks needs as many clients, and has %d", sides, t.clientsFor(t.workers))
 	}
 	plan, err := t.faults.Plan(setting, t.seed)
+	if err != nil && t.parts() == 1 && t.workers > 1 {
+		err = fmt.Errorf("%w; workers that share a client, or that all get a permit, count as one", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", t.layout.Subject.Name, err)
 	}
@@ -84,7 +97,7 @@ func (t trial) run(
 
 // hammer tells the whole trial, on servers that are running.
 func (t trial) hammer(ctx context.Context, site *rig.Site, hosts *hosts) (*results.Trial, error) {
-	plan, err := t.plan(site.Setting(t.workers, hosts.processes[:hosts.detached]...))
+	plan, err := t.plan(site.Setting(t.parts(), hosts.processes[:hosts.detached]...))
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +150,7 @@ func (t trial) progress(stage string) Progress {
 func (t trial) load() workload.Load {
 	s := t.Scenario
 	return workload.Load{
-		Workers: t.workers, Keys: s.Keys, Zipf: s.KeyChoice == "zipf",
+		Workers: t.workers, Sharing: history.ShareEvenly(t.workers, s.WorkersPerClient), Keys: s.Keys, Zipf: s.KeyChoice == "zipf",
 		Hold: s.Hold, Think: s.Think, Rate: s.Rate, Timeout: s.Timeout, Seed: t.seed,
 	}
 }

@@ -7,12 +7,12 @@ import (
 	"lockbench/internal/clock"
 )
 
-// Contest has the first few workers meet on one key, whatever the load says of
+// Contest has some workers meet on one key, whatever the load says of
 // keys, times and timeouts. All workers must be parked and idle, and are so
 // again afterwards.
 type Contest struct {
 	Pool    *Pool
-	Workers int
+	Workers []int
 	// Patience is that of Drain.
 	Patience time.Duration
 }
@@ -21,9 +21,9 @@ type Contest struct {
 // longest time that this took.
 func (c Contest) Rehearse(ctx context.Context) (slowest time.Duration, err error) {
 	defer c.takeOver()()
-	for worker := 0; worker < c.Workers && err == nil; worker++ {
+	for i := 0; i < len(c.Workers) && err == nil; i++ {
 		began := time.Now()
-		c.Pool.Admit(worker, "")
+		c.Pool.Admit(c.Workers[i], "")
 		err = c.serve(ctx)
 		slowest = max(slowest, time.Since(began))
 	}
@@ -37,15 +37,17 @@ func (c Contest) Rehearse(ctx context.Context) (slowest time.Duration, err error
 func (c Contest) Play(ctx context.Context, first int, headStart time.Duration, meanwhile func()) error {
 	defer c.takeOver()()
 	p := c.Pool
-	askedBefore, grantsBefore := make([]int, c.Workers), 0
-	for _, w := range p.workers[:c.Workers] {
+	askedBefore, grantsBefore := map[int]int{}, 0
+	for _, worker := range c.Workers {
+		w := p.workers[worker]
 		w.change(func() { w.keeping, askedBefore[w.id], grantsBefore = true, w.asks, grantsBefore+w.grants })
 	}
 	// met says whether the key has been granted, and so many workers have asked for it.
 	met := func(workers int) func() bool {
 		return func() bool {
 			asked, grants := 0, 0
-			for _, w := range p.workers[:c.Workers] {
+			for _, worker := range c.Workers {
+				w := p.workers[worker]
 				w.mu.Lock()
 				asked, grants = asked+min(1, w.asks-askedBefore[w.id]), grants+w.grants
 				w.mu.Unlock()
@@ -56,16 +58,16 @@ func (c Contest) Play(ctx context.Context, first int, headStart time.Duration, m
 
 	p.Admit(first, "")
 	clock.Await(ctx, headStart, met(1))
-	for worker := range c.Workers {
+	for _, worker := range c.Workers {
 		if worker != first {
 			p.Admit(worker, "")
 		}
 	}
 	// If nobody is granted it, serving them will tell whether they are stuck.
-	if clock.Await(ctx, c.Patience/2, met(c.Workers)) {
+	if clock.Await(ctx, c.Patience/2, met(len(c.Workers))) {
 		meanwhile()
 	}
-	for worker := range c.Workers {
+	for _, worker := range c.Workers {
 		p.Keep(worker, false)
 	}
 	return c.serve(ctx)

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"lockbench/history"
+	"lockbench/lock"
 )
 
 // Backoff is the usual mean wait of a refused worker before it asks again.
@@ -16,6 +19,16 @@ const Backoff = time.Millisecond
 // Load says what the workers do.
 type Load struct {
 	Workers, Keys int
+	// Sharing makes some workers threads of one client.
+	Sharing history.Sharing
+	// Model is the ability that makes the kind of lock, and is empty for a mutex.
+	// Permits are those of a semaphore.
+	Model   lock.Ability
+	Permits int
+	// Downgrades says that the lock must have that ability too.
+	Downgrades bool
+	// Tag starts each key as the lock is given it, but not in the history.
+	Tag string
 	// Zipf makes the first keys far more popular than the last.
 	Zipf bool
 	// Hold is the time spent inside the lock. Think is the time between a
@@ -29,6 +42,17 @@ type Load struct {
 	// Backoff, if set, takes the place of the usual one.
 	Backoff time.Duration
 	Seed    int64
+}
+
+// needs lists the abilities that each of a client's threads must have.
+func (l Load) needs() (needed []lock.Ability) {
+	if l.Model != "" {
+		needed = append(needed, l.Model)
+	}
+	if l.Downgrades {
+		needed = append(needed, lock.CanDowngrade)
+	}
+	return needed
 }
 
 // Span is a duration drawn evenly from a range, or fixed where Max is not above Min.
@@ -71,14 +95,15 @@ func (s Span) draw(random *rand.Rand) time.Duration {
 
 // key is one lock that the workers contend for.
 type key struct {
-	name string
-	used atomic.Bool // the probe takes only keys that were asked for
+	name, tagged string
+	used         atomic.Bool // the probe takes only keys that were asked for
 }
 
-func newKeys(n int) []key {
-	keys := make([]key, n)
+func (l Load) newKeys() []key {
+	keys := make([]key, l.Keys)
 	for i := range keys {
 		keys[i].name = "k" + strconv.Itoa(i)
+		keys[i].tagged = l.Tag + keys[i].name
 	}
 	return keys
 }

@@ -22,7 +22,7 @@ type Recorder interface {
 	Now() int64
 }
 
-// Opener gives a worker a client of its own.
+// Opener opens a client, given its first worker.
 type Opener func(ctx context.Context, worker int) (lock.Locker, error)
 
 const (
@@ -38,6 +38,7 @@ const (
 // may ask for a worker's State or Cancel its request.
 type Pool struct {
 	load     Load
+	model    model
 	open     Opener
 	recorder Recorder
 	keys     []key
@@ -56,17 +57,29 @@ type Pool struct {
 
 // NewPool makes the workers, which have no clients yet. The caller must Close it.
 func NewPool(load Load, open Opener, recorder Recorder) *Pool {
-	p := &Pool{load: load, open: open, recorder: recorder, keys: newKeys(load.Keys), failed: make(chan error, 1)}
-	p.changed = make(chan struct{}, 1)
+	p := &Pool{load: load, model: models[load.Model], open: open, recorder: recorder, keys: load.newKeys()}
+	p.failed, p.changed = make(chan error, 1), make(chan struct{}, 1)
 	p.longestHold.Store(int64(Unlimited))
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	for range load.Workers {
 		p.addWorker()
 	}
+	p.share()
 	return p
 }
 
-// Start opens a client for every worker, and leaves them all parked.
+// share tells the workers of one client of each other.
+func (p *Pool) share() {
+	threads := make([][]int, len(p.load.Sharing))
+	for worker, client := range p.load.Sharing {
+		threads[client] = append(threads[client], worker)
+	}
+	for worker, client := range p.load.Sharing {
+		p.workers[worker].threads = threads[client]
+	}
+}
+
+// Start opens the clients, and leaves all workers parked.
 func (p *Pool) Start(ctx context.Context) error {
 	if err := p.connect(ctx, p.workers); err != nil {
 		return err
@@ -93,6 +106,9 @@ func (p *Pool) connect(ctx context.Context, workers []*worker) error {
 	done := make(chan error, 1)
 	p.running.Go(func() {
 		for _, w := range workers {
+			if w.threads[0] != w.id {
+				continue
+			}
 			opening.Go(func() (err error) {
 				defer recoverAs(&err)
 				return w.connect(openCtx)
@@ -118,10 +134,14 @@ func (p *Pool) guard(run func()) {
 		return nil
 	}()
 	if err != nil {
-		select {
-		case p.failed <- err:
-		default: // the first failure is the one to tell
-		}
+		p.fail(err)
+	}
+}
+
+func (p *Pool) fail(err error) {
+	select {
+	case p.failed <- err:
+	default: // the first failure is the one to tell
 	}
 }
 
@@ -131,7 +151,7 @@ func recoverAs(err *error) {
 	}
 }
 
-// Failed yields an error if the recipe panics.
+// Failed yields an error if the recipe panics, or answers with nonsense.
 func (p *Pool) Failed() <-chan error { return p.failed }
 
 // Silence stops all recording, so that nothing which the shutdown causes is

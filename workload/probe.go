@@ -63,7 +63,7 @@ func (p *Pool) Probe(ctx context.Context, patience time.Duration) error {
 		p.spawn(func() {
 			for key := range used {
 				if w.ctx.Err() == nil {
-					w.serve(request{key: key})
+					w.serve(request{key: key, mode: p.model.writes})
 				}
 			}
 			finished.Add(1)

@@ -19,6 +19,17 @@ type request struct {
 	// since is when it fell due, or 0 for now.
 	since         int64
 	timeout, hold time.Duration
+	mode          history.Mode
+	// then is a move that the holder makes by itself.
+	then move
+	// observes says that the worker then asks who leads, or onlyObserves that it does no more.
+	observes, onlyObserves bool
+}
+
+// halve parts the time inside the lock in two, for a move.
+func (r request) halve(then move) request {
+	r.then, r.hold = then, r.hold/2
+	return r
 }
 
 // arrive waits until the next request is due and allowed.
@@ -55,10 +66,16 @@ func (w *worker) nextDue() int64 {
 	return w.due
 }
 
-func (w *worker) newRequest(admitted *key) request {
-	r := request{key: admitted, hold: w.pool.load.Hold.draw(w.random)}
+func (w *worker) newRequest(admitted *request) (r request) {
+	hold := w.pool.load.Hold.draw(w.random)
 	if admitted != nil {
+		r = *admitted
+		r.hold = hold
 		return r // it tests whether the lock still works, so it never gives up
+	}
+	r.hold, r.mode = hold, w.pool.model.writes
+	if vary := w.pool.model.vary; vary != nil {
+		r = vary(w, r)
 	}
 	if r.key = &w.pool.keys[0]; !w.pool.focused.Load() {
 		r.key = &w.pool.keys[w.chooseKey()]
@@ -73,9 +90,13 @@ func (w *worker) serve(r request) {
 	if !r.key.used.Load() {
 		r.key.used.Store(true)
 	}
-	if hold, granted := w.acquire(r); hold != nil {
-		w.hold(hold, r, granted)
-		w.outcome(idle, history.Event{Op: history.Release, Key: r.key.name}, hold.Release(w.ctx))
+	if !r.onlyObserves {
+		if hold, granted := w.acquire(r); hold != nil {
+			w.inside(hold, r, granted)
+		}
+	}
+	if r.observes && w.ctx.Err() == nil {
+		w.observe(r.key)
 	}
 }
 
@@ -88,15 +109,15 @@ func (w *worker) acquire(r request) (lock.Hold, int64) {
 	w.mu.Unlock()
 
 	for {
-		invoke := history.Event{Op: history.Acquire, Type: history.Invoke, Key: r.key.name}
+		invoke := history.Event{Op: history.Acquire, Type: history.Invoke, Key: r.key.name, Mode: r.mode}
 		if r.since != 0 {
 			invoke.Waited = max(0, w.pool.recorder.Now()-r.since)
 		}
 		if invoked := w.record(history.Waiting, invoke); r.since == 0 {
 			r.since = invoked
 		}
-		hold, err := w.locker.Acquire(ctx, r.key.name)
-		outcome := history.Event{Op: history.Acquire, Key: r.key.name}
+		hold, err := w.pool.model.ask(ctx, w, r)
+		outcome := history.Event{Op: history.Acquire, Key: r.key.name, Mode: r.mode}
 		if err == nil {
 			outcome.Token = hold.Token()
 			return hold, w.outcome(history.Holding, outcome, nil)
@@ -128,30 +149,4 @@ func (w *worker) requestContext(r request) (context.Context, context.CancelFunc)
 		return context.WithTimeout(w.ctx, r.timeout)
 	}
 	return context.WithCancel(w.ctx)
-}
-
-// hold stays inside the lock for its time, or until told of a loss, and ends by
-// recording the start of the release.
-func (w *worker) hold(hold lock.Hold, r request, granted int64) {
-	lost, told := hold.Lost(), false
-	for w.ctx.Err() == nil {
-		select {
-		case <-lost:
-			w.record(history.Holding, history.Event{Op: history.Lost, Type: history.Info, Key: r.key.name})
-			lost, told = nil, true
-		default:
-		}
-		var left time.Duration
-		if length := min(int64(r.hold), w.pool.longestHold.Load()); length > 0 {
-			left = w.until(granted + length)
-		}
-		w.mu.Lock()
-		if !w.frozen && (told || !w.keeping && left <= 0) {
-			w.recordLocked(history.Releasing, history.Event{Op: history.Release, Type: history.Invoke, Key: r.key.name})
-			w.mu.Unlock()
-			return
-		}
-		w.mu.Unlock()
-		w.pause(left, lost)
-	}
 }

@@ -25,6 +25,9 @@ func (p *Pool) State(worker int) (phase history.Phase, grants int) {
 	return w.phase, w.grants
 }
 
+// Threads are all the workers of a worker's client, in order. They are not to be changed.
+func (p *Pool) Threads(worker int) []int { return p.workers[worker].threads }
+
 // Client is a worker's latest, with the label of its goroutines in this process.
 func (p *Pool) Client(worker int) (lock.Locker, stacks.Label) {
 	w := p.workers[worker]
@@ -74,11 +77,29 @@ func (p *Pool) Park(worker int, on bool) {
 // Admit has a parked worker make one request, now and with no timeout, for the
 // key of that name or, if it is empty, for the first.
 func (p *Pool) Admit(worker int, name string) {
-	w, wanted := p.workers[worker], &p.keys[0]
-	if name != "" {
-		wanted = &key{name: name}
+	p.admit(worker, request{key: p.named(name), mode: p.model.writes})
+}
+
+// AdmitReader is Admit for the read side.
+func (p *Pool) AdmitReader(worker int, name string) {
+	p.admit(worker, request{key: p.named(name), mode: history.Read})
+}
+
+func (p *Pool) named(name string) *key {
+	if name == "" {
+		return &p.keys[0]
 	}
-	w.change(func() { w.admitted = wanted })
+	return &key{name: name, tagged: p.load.Tag + name}
+}
+
+// admit passes over a worker that has died with another thread of its client.
+func (p *Pool) admit(worker int, r request) {
+	w := p.workers[worker]
+	w.change(func() {
+		if !w.silenced {
+			w.admitted = &r
+		}
+	})
 }
 
 // Keep has a worker go on holding whatever it is granted, unless it is told
@@ -99,43 +120,56 @@ func (p *Pool) Cancel(worker int) (waiting bool) {
 	return waiting
 }
 
-// MarkFrozen records that a worker's process is about to be stopped or resumed.
-// In between, the worker begins no call.
+// MarkFrozen records that the process of a worker's client is about to be stopped or
+// resumed. In between, none of its workers begins a call.
 func (p *Pool) MarkFrozen(worker int, frozen bool) {
-	w := p.workers[worker]
 	event := history.Event{Op: history.Freeze, Type: history.OK}
 	if frozen {
 		event.Type = history.Invoke
 	}
-	w.change(func() {
-		w.frozen = frozen
-		w.recordLocked(w.phase, event)
-	})
+	for _, w := range p.threadsOf(worker) {
+		w.change(func() {
+			w.frozen = frozen
+			w.recordLocked(w.phase, event)
+		})
+	}
 }
 
-// Crash records that a worker dies, then calls kill. The worker's life ends
-// only after that, so that nothing it does on the way out reaches a server.
+func (p *Pool) threadsOf(id int) (threads []*worker) {
+	for _, thread := range p.Threads(id) {
+		threads = append(threads, p.workers[thread])
+	}
+	return threads
+}
+
+// Crash records that a worker's client dies, then calls kill. The lives of its workers
+// end only after that, so that nothing they do on the way out reaches a server.
 func (p *Pool) Crash(worker int, kill func() error) error {
-	w := p.workers[worker]
-	w.change(func() {
-		w.recordLocked(idle, history.Event{Op: history.Crash, Type: history.Info})
-		w.silenced, w.admitted = true, nil
-	})
-	defer w.endLife()
+	for _, w := range p.threadsOf(worker) {
+		w.change(func() {
+			w.recordLocked(idle, history.Event{Op: history.Crash, Type: history.Info})
+			w.silenced, w.admitted = true, nil
+		})
+		defer w.endLife()
+	}
 	return kill()
 }
 
-// Revive gives a crashed worker a new client.
+// Revive gives the workers of a crashed client a new one.
 func (p *Pool) Revive(ctx context.Context, worker int) error {
-	w := p.workers[worker]
-	select {
-	case <-w.ended:
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	threads := p.threadsOf(worker)
+	for _, w := range threads {
+		select {
+		case <-w.ended:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
 	}
-	if err := p.connect(ctx, p.workers[worker:worker+1]); err != nil {
+	if err := p.connect(ctx, threads); err != nil {
 		return err
 	}
-	p.spawn(w.loop)
+	for _, w := range threads {
+		p.spawn(w.loop)
+	}
 	return nil
 }

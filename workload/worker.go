@@ -17,10 +17,11 @@ import (
 // idle is the phase of a worker that wants nothing.
 const idle history.Phase = ""
 
-// worker is one client of the lock, across its crashes.
+// worker is one client of the lock, or one thread of a client, across its crashes.
 type worker struct {
 	pool      *Pool
 	id        int
+	threads   []int // the workers of its client
 	label     stacks.Label
 	random    *rand.Rand
 	chooseKey func() int
@@ -31,10 +32,15 @@ type worker struct {
 	due       int64
 	takenFrom *schedule
 
-	// These three belong to one life, from connect to disconnect.
-	locker lock.Locker
-	ctx    context.Context
-	ended  chan struct{}
+	// tenure and holds are of the latest grant, and kept to be used again.
+	tenure tenure
+	holds  []lock.Hold
+
+	// These belong to one life, from connect to disconnect.
+	locker     lock.Locker
+	downgrades bool
+	ctx        context.Context
+	ended      chan struct{}
 
 	// mu is held while recording, so that an event is never on the wrong side of
 	// a freeze or a crash.
@@ -42,11 +48,15 @@ type worker struct {
 	phase        history.Phase
 	asks, grants int
 	givenUp      int // requests that ended with no grant
+	observations int
+	depth        int  // how many holds it has
+	order        move // the next that it is to make as a holder
+	moving       bool
 	endLife      context.CancelFunc
 	closeClient  func()             // of this life; it closes only once
 	giveUp       context.CancelFunc // of the request under way
 	parked       bool               // begins no request of its own
-	admitted     *key               // begins one request for it all the same
+	admitted     *request           // begins this one all the same
 	keeping      bool               // does not release unless told of a loss
 	frozen       bool
 	silenced     bool // crashed, or the trial is over
@@ -56,10 +66,11 @@ func (p *Pool) addWorker() {
 	id := len(p.workers)
 	random := rand.New(rand.NewPCG(uint64(p.load.Seed), uint64(id)))
 	w := &worker{pool: p, id: id, random: random, chooseKey: p.load.keyChooser(random), timer: time.NewTimer(0), wake: make(chan struct{}, 1)}
-	w.label = stacks.NewLabel()
+	w.label, w.threads = stacks.NewLabel(), []int{id}
 	p.workers = append(p.workers, w)
 }
 
+// connect opens the client of which this is the first worker.
 func (w *worker) connect(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -71,14 +82,29 @@ func (w *worker) connect(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("open a client for worker %d: %w", w.id, err)
 	}
+	// After a crash Close has to fail, and at the end it no longer matters.
+	w.change(func() { w.closeClient = sync.OnceFunc(func() { _ = locker.Close() }) })
+	if len(w.threads) > 1 {
+		err = lock.Require(locker, lock.CanShare)
+	}
+	for i := 0; i < len(w.threads) && err == nil; i++ {
+		thread := locker
+		if i > 0 {
+			thread = locker.(lock.Sharer).Thread()
+		}
+		err = w.pool.workers[w.threads[i]].beginLife(thread)
+	}
+	return err
+}
+
+func (w *worker) beginLife(locker lock.Locker) error {
+	downgrades := w.pool.load.Model == lock.CanReadWrite && lock.Require(locker, lock.CanDowngrade) == nil
 	w.change(func() {
-		w.locker, w.ended, w.phase = locker, make(chan struct{}), idle
+		w.locker, w.downgrades, w.ended, w.phase = locker, downgrades, make(chan struct{}), idle
 		w.ctx, w.endLife = context.WithCancel(w.pool.ctx)
-		w.silenced = w.ctx.Err() != nil
-		// After a crash Close has to fail, and at the end it no longer matters.
-		w.closeClient = sync.OnceFunc(func() { _ = locker.Close() })
+		w.silenced, w.depth, w.order, w.moving = w.ctx.Err() != nil, 0, stay, false
 	})
-	return nil
+	return lock.Require(locker, w.pool.load.needs()...)
 }
 
 func (w *worker) disconnect() {
@@ -155,8 +181,11 @@ func (w *worker) recordLocked(next history.Phase, event history.Event) int64 {
 		case history.Invoke:
 			w.asks++
 		case history.OK:
-			w.grants++
+			w.grants, w.depth = w.grants+1, w.depth+1
 		}
+	}
+	if next == idle {
+		w.depth, w.order, w.moving = 0, stay, false
 	}
 	w.phase, event.Worker = next, w.id
 	w.pool.signal()

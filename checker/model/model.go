@@ -34,6 +34,16 @@ type Model struct {
 	// Permits is how many holders a history must show at once, to show that the
 	// lock is of this kind.
 	Permits int
+	// Shows is nil unless a trial needs some other kind of grant for that. Unshown says
+	// what was lacking without one.
+	Shows   func(held []Claim, next Claim) bool
+	Unshown string
+}
+
+// Ability is what a lock announces to be of this kind. A mutex needs none.
+func (m Model) Ability() string {
+	kind, _, _ := strings.Cut(m.Name, ":")
+	return strings.TrimPrefix(kind, Mutex.Name)
 }
 
 // TokenRule is what a grant's token must be, if the lock has tokens.

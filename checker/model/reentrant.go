@@ -10,6 +10,7 @@ var Reentrant = Model{
 	Admits: func(held []Claim, next Claim) bool {
 		return !slices.ContainsFunc(held, func(c Claim) bool { return c.Owner != next.Owner })
 	},
+	Shows: slices.Contains[[]Claim], Unshown: "no holder ever entered the lock again",
 	Token: func(held []Claim, next Claim) TokenRule {
 		if slices.Contains(held, next) {
 			return SameToken

@@ -15,6 +15,10 @@ var ReadWrite = Model{
 			return c.Owner != next.Owner && !bothRead
 		})
 	},
+	Shows: func(held []Claim, next Claim) bool {
+		return next.Reads && slices.ContainsFunc(held, func(c Claim) bool { return c.Reads && c.Owner != next.Owner })
+	},
+	Unshown: "no two readers ever held the lock at once",
 	Token: func(held []Claim, next Claim) TokenRule {
 		if next.Reads || slices.Contains(held, next) {
 			return AnyToken

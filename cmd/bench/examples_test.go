@@ -31,7 +31,7 @@ func load(t *testing.T, path string) scenario.Scenario {
 func TestEveryExampleIsAValidScenario(t *testing.T) {
 	testbed.Need(t, nil) // the libraries' drivers are looked for
 	for _, path := range append(examples(t, "*.yaml"), examples(t, "*/*.yaml")...) {
-		if filepath.Dir(path) == exampleScripts {
+		if dir := filepath.Dir(path); dir == exampleScripts || dir == modelScripts {
 			continue
 		}
 		if found, err := subjects(t.Context(), load(t, path)); len(found) == 0 {

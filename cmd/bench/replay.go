@@ -44,13 +44,14 @@ func addPlayFlags(flags, ofRun *pflag.FlagSet, lanes *int) {
 	flags.IntVar(lanes, "lanes", 0,
 		fmt.Sprintf("the most plays at once, up to %d (default what the machine bears)", replay.MaxLanes))
 	for _, name := range []string{
-		"recipe", "driver", "backend", "mix",
+		"recipe", "driver", "backend", "model", "mix", "workers-per-client",
 		"lease", "leases", "nemesis", "latency", "server-latency", "seed", "fail-fast",
 		"require", "allow", "runtime", "nodes", "image", "connect", "tls", "tls-ca", "tls-cert", "tls-key",
 		"out", "json", "quiet",
 	} {
 		flags.AddFlag(ofRun.Lookup(name))
 	}
+	flags.Lookup("workers-per-client").Usage = "number of the crowd that share a client; a script names other threads itself"
 	flags.Lookup("driver").Usage = "`command` that serves your own lock"
 }
 

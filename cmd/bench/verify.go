@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"lockbench/lanes"
 	"lockbench/scenario"
 	"lockbench/verify"
 )
@@ -56,6 +57,9 @@ func (c *console) verify(ctx context.Context, request verify.Request) error {
 	*s = s.WithoutLoad()
 	subjects, err := chosen(ctx, s)
 	if err != nil {
+		return err
+	}
+	if err := lanes.Unsearchable(s); err != nil {
 		return err
 	}
 	display := newDisplay(c.err)

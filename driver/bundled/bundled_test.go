@@ -63,6 +63,11 @@ func TestZooKeeperLibraries(t *testing.T) {
 			r := recipetest.New(t, c, factory, recipetest.LongLease)
 			contract(r)
 			meetsTheReference(t, c, r)
+			abilities := []lock.Ability{lock.CanShare, lock.CanReadWrite, lock.CanPermit, lock.CanElect}
+			if name == "curator" {
+				abilities = append(abilities, lock.CanReenter, lock.CanDowngrade)
+			}
+			r.HasAbilities(abilities...)
 			t.Run("cut holder", func(t *testing.T) { recipetest.New(t, c, factory, 4*time.Second).WarnsCutHolder() })
 
 			// Under the chroot, the key that is held here is another.
@@ -79,6 +84,7 @@ func TestRedisPy(t *testing.T) {
 	factory := start(t, prepare(t, RedisPy))
 	r := recipetest.New(t, testbed.Start(t, redis.Service{}, testbed.Local, cluster.Options{}), factory, recipetest.LongLease)
 	contract(r)
+	r.HasAbilities(lock.CanShare)
 
 	r.Take(r.Open(), "held")
 	guarded := r.BehindTLS()
@@ -106,6 +112,9 @@ func TestMinimalExample(t *testing.T) {
 	c := testbed.Start(t, redis.Service{}, testbed.Local, cluster.Options{})
 	r := recipetest.New(t, c, start(t, command), recipetest.LongLease)
 	contract(r)
+
+	command.Args = []string{"../../examples/drivers/election.py"}
+	recipetest.New(t, c, start(t, command), recipetest.LongLease).HasAbilities(lock.CanElect)
 
 	r.Take(r.Open(), "k0")
 	must(t, redis.Service{}.Sweep(t.Context(), r.Endpoint(), r.Config.Prefix))

@@ -69,7 +69,7 @@ type Release struct {
 }
 
 func (t *Tracker) grant(c *caller, e *history.Event) {
-	if len(c.holds) > 0 && !t.rules.Nests {
+	if len(c.holds) > 0 && !t.Rules.Nests {
 		t.endHold(c, 0, Regranted)
 	}
 	k, w := c.key, c.worker
@@ -117,7 +117,7 @@ func (t *Tracker) release(c *caller, e *history.Event) {
 
 // letGo ends the latest hold, of the mode that the release names if it names one.
 func (t *Tracker) letGo(c *caller, e *history.Event) {
-	claim, anyMode := t.claim(c, e), !t.rules.HasModes || e.Mode == 0
+	claim, anyMode := t.claim(c, e), !t.Rules.HasModes || e.Mode == 0
 	for i := len(c.holds) - 1; i >= 0; i-- {
 		if anyMode || c.holds[i].Claim == claim {
 			t.endHold(c, i, Released)

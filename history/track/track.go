@@ -51,6 +51,9 @@ type Rules struct {
 	Nests bool
 	// HasModes says that the mode of an event counts.
 	HasModes bool
+	// Permits are those of a semaphore, and Elects says that holders are leaders.
+	Permits int
+	Elects  bool
 }
 
 // Tracker follows one history. It is not safe for concurrent use.
@@ -68,7 +71,9 @@ type Tracker struct {
 	// Unpaired the first outcome that had no invoke.
 	AfterEnd, Unpaired *history.Event
 
-	rules      Rules
+	// Rules are those that it was made with.
+	Rules Rules
+
 	load       history.Load
 	hooks      hooks
 	tickedAt   int64
@@ -83,7 +88,7 @@ type Tracker struct {
 
 // New returns a tracker for the history that begins with this header.
 func New(header history.Header, rules Rules) *Tracker {
-	t := &Tracker{Trial: header.Trial, rules: rules, tickedAt: LongAgo, keys: map[string]*Key{}, disturbances: newDisturbances()}
+	t := &Tracker{Trial: header.Trial, Rules: rules, tickedAt: LongAgo, keys: map[string]*Key{}, disturbances: newDisturbances()}
 	if t.Trial != nil {
 		t.load = t.Trial.Load
 	}

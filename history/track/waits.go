@@ -60,7 +60,7 @@ func (t *Tracker) acquire(c *caller, e *history.Event) {
 }
 
 func (t *Tracker) claim(c *caller, e *history.Event) history.Claim {
-	return history.Claim{Owner: c.worker.number, Reads: t.rules.HasModes && e.Mode == history.Read}
+	return history.Claim{Owner: c.worker.number, Reads: t.Rules.HasModes && e.Mode == history.Read}
 }
 
 func (t *Tracker) ask(c *caller, e *history.Event) {

@@ -1,5 +1,5 @@
-// Package etcd is etcd's own concurrency.Mutex, as a careful caller would use
-// it. Its loss notice is the library's, and can come late: see docs/sql-etcd.md.
+// Package etcd is etcd's own concurrency.Mutex and Election, as a careful caller would use
+// them. Its loss notice is the library's, and can come late: see docs/sql-etcd.md.
 package etcd
 
 import (
@@ -40,6 +40,7 @@ type locker struct {
 	mu sync.Mutex
 	// current is nil between sessions.
 	current *grant
+	threads []*locker
 }
 
 // grant is a session in the making. No caller's deadline ends it: a lease whose
@@ -160,21 +161,43 @@ func (l *locker) endSession() {
 	l.current = nil
 }
 
-// Acquire ends the session after any failure. Lock leaves its key in the queue if
-// it is cancelled before its first reply, or if its own clean-up fails.
+// Thread shares the connection, but not the session: to the library, all who lock
+// with one session are one owner, and would be granted the key together.
+func (l *locker) Thread() lock.Locker {
+	thread := &locker{client: l.client, prefix: l.prefix, ttl: l.ttl, trusting: l.trusting}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.threads = append(l.threads, thread)
+	return thread
+}
+
+// path escapes the key, or the lock on a would also cover a/b.
+func (l *locker) path(key string) string { return l.prefix + "/" + url.PathEscape(key) }
+
 func (l *locker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
+	return l.claim(ctx, func(session *concurrency.Session) (*hold, error) {
+		mutex := concurrency.NewMutex(session, l.path(key))
+		if err := mutex.Lock(ctx); err != nil {
+			return nil, err
+		}
+		return &hold{token: uint64(mutex.Header().Revision), release: mutex.Unlock}, nil
+	})
+}
+
+// claim ends the session after any failure. The library leaves its key in the queue if
+// it is cancelled before its first reply, or if its own clean-up fails.
+func (l *locker) claim(ctx context.Context, wait func(*concurrency.Session) (*hold, error)) (lock.Hold, error) {
 	session, err := l.liveSession(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// Unescaped, the lock on a would also cover a/b.
-	mutex := concurrency.NewMutex(session, l.prefix+"/"+url.PathEscape(key))
-	err = mutex.Lock(ctx)
+	h, err := wait(session)
 	if err == nil && session.Ctx().Err() != nil {
 		err = concurrency.ErrSessionExpired
 	}
 	if err == nil {
-		return &hold{locker: l, session: session, mutex: mutex}, nil
+		h.locker, h.session = l, session
+		return h, nil
 	}
 	if !l.trusting || errors.Is(err, concurrency.ErrSessionExpired) || errors.Is(err, rpctypes.ErrLeaseNotFound) {
 		l.endSession()
@@ -185,8 +208,15 @@ func (l *locker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 func (l *locker) Close() error {
 	defer l.stop()
 	defer time.AfterFunc(revokeGrace, l.stop).Stop()
-	l.endSession()
-	l.ending.Wait()
+	l.mu.Lock()
+	all := append([]*locker{l}, l.threads...)
+	l.mu.Unlock()
+	for _, each := range all {
+		each.endSession()
+	}
+	for _, each := range all {
+		each.ending.Wait()
+	}
 	if err := l.client.Close(); !errors.Is(err, context.Canceled) {
 		return err
 	}
@@ -196,15 +226,16 @@ func (l *locker) Close() error {
 type hold struct {
 	locker  *locker
 	session *concurrency.Session
-	mutex   *concurrency.Mutex
+	token   uint64
+	release func(context.Context) error
 }
 
-func (h *hold) Token() uint64         { return uint64(h.mutex.Header().Revision) }
+func (h *hold) Token() uint64         { return h.token }
 func (h *hold) Lost() <-chan struct{} { return h.session.Done() }
 
 // Release ends the session if the key may still be there.
 func (h *hold) Release(ctx context.Context) error {
-	err := h.mutex.Unlock(ctx)
+	err := h.release(ctx)
 	if err != nil {
 		h.locker.endSession()
 	}

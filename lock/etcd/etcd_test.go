@@ -18,6 +18,7 @@ import (
 	"lockbench/internal/recipetest"
 	"lockbench/internal/testbed"
 	"lockbench/link"
+	"lockbench/lock"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -176,4 +177,9 @@ func TestCredentialsTLSAndSweep(t *testing.T) {
 	if _, err := New(brief, stranger); err == nil {
 		t.Error("a certificate for another name was accepted")
 	}
+}
+
+func TestThreadsAndElections(t *testing.T) {
+	r, _ := oneNode(t)
+	r.HasAbilities(lock.CanShare, lock.CanElect)
 }

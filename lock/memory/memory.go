@@ -46,6 +46,8 @@ func (l *locker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 	}
 }
 
+func (l *locker) Thread() lock.Locker { return &locker{keys: l.keys, prefix: l.prefix} }
+
 func (*locker) Close() error { return nil }
 
 func (m *mutex) Token() uint64 { return m.token }

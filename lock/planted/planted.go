@@ -14,6 +14,8 @@ const (
 // Bug is a lock with one defect.
 type Bug struct {
 	Name, About string
+	// Model is the kind of lock that it is, as --model names it, or empty for a mutex.
+	Model string
 	// Check is the one that should catch it.
 	Check string
 	New   lock.Factory

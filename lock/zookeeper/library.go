@@ -27,6 +27,11 @@ type library struct {
 	idle map[string]chan *zk.Lock
 }
 
+// Thread shares the connection, and has objects of its own.
+func (l *library) Thread() lock.Locker {
+	return &library{stockClient: l.stockClient, idle: map[string]chan *zk.Lock{}}
+}
+
 func (l *library) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 	path, err := l.Path(key)
 	if err != nil {

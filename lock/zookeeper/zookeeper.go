@@ -19,9 +19,13 @@ import (
 // each watches only the one ahead. It is first come, first served, gives fencing
 // tokens, and closes Lost before anyone else can be granted the key.
 //
-// The Locker is safe for concurrent use, and is not re-entrant.
+// The Locker is safe for concurrent use, and has every lock.Ability.
 func New(ctx context.Context, config lock.Config) (lock.Locker, error) {
-	return locker.Open(ctx, config, func(s *session.Session, dir string) locker.Claim {
+	l, err := locker.Connect(ctx, config, func(s *session.Session, dir string) locker.Claim {
 		return queue.NewTicket(s, dir)
 	})
+	if err != nil {
+		return nil, err
+	}
+	return reference{l}, nil
 }

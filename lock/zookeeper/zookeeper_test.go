@@ -65,6 +65,7 @@ func TestOnEnsemble(t *testing.T) {
 		})
 	}
 	group("queues", testQueues)
+	group("models", testModels)
 	group("sequence limit", testSequenceLimit)
 	group("handoff hazards and slow links", func(g *recipetest.Group, _ *cluster.Cluster) { // both mostly wait
 		pass(g, ensemble, zookeeper.NewHandoff, handoffHazards)

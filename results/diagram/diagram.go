@@ -176,7 +176,7 @@ func (d *drawing) step(outcome history.Type, detail *history.Detail) {
 }
 
 func (d *drawing) begin(step script.Step) {
-	if step.Who == script.Crowd && (step.Verb == script.Hammer || step.Verb == script.Release) {
+	if step.Who == script.Crowd && (step.Verb == script.Hammer || step.Verb.Releases()) {
 		d.hammering = step.Verb == script.Hammer
 	}
 	for _, c := range d.clients {

@@ -85,7 +85,7 @@ type arrow struct {
 }
 
 func (d *drawing) message(c *client, m *history.Message) {
-	l := &c.link
+	l := c.link
 	if !l.inUse || c.inCrowd() || d.quiet() {
 		return
 	}
@@ -146,7 +146,7 @@ const routine, notice = "routine", "notice"
 
 // runOf names the run that a message belongs to, or nothing if it is news.
 func (d *drawing) runOf(c *client, m *history.Message) string {
-	l := &c.link
+	l := c.link
 	switch {
 	case m.Fate != "":
 		return fmt.Sprint(m.Reply, m.Fate)

@@ -29,6 +29,9 @@ public final class CuratorDriver {
       if (op.equals("cancel")) {
         session.cancel(request.get("id"));
       } else {
+        if (op.equals("thread")) {
+          session.parent = sessions.get(request.get("of"));
+        }
         session.submit(request);
       }
     }
@@ -42,10 +45,11 @@ public final class CuratorDriver {
     Runtime.getRuntime().halt(0); // a stuck library must not keep its driver alive
   }
 
-  /** One client. It keeps to one thread, as only the thread that took a mutex may release it. */
+  /** One client, or one thread of a client. It keeps to one thread, as only the thread that took a mutex may release it. */
   private static final class Session {
     final ExecutorService thread = Executors.newSingleThreadExecutor();
-    private CuratorLock lock;
+    Session parent;
+    private volatile CuratorHolds holds;
     /** The latest acquire, whether it is cancelled, and its thread while it runs. */
     private String acquireId;
     private boolean cancelled;
@@ -56,7 +60,7 @@ public final class CuratorDriver {
         return;
       }
       String op = request.get("op");
-      if (op.equals("acquire")) {
+      if (request.containsKey("key")) {
         acquireId = request.get("id");
         cancelled = false;
       }
@@ -79,9 +83,9 @@ public final class CuratorDriver {
     private void answer(Map<String, String> request) {
       String id = request.get("id");
       try {
-        perform(request);
+        String leader = perform(request);
         if (id != null) {
-          Wire.send(id, "ok");
+          Wire.sendOk(id, leader);
         }
       } catch (NullPointerException | Error bug) {
         // It may be ours, or a jar may be missing. Neither is the lock's doing.
@@ -94,26 +98,33 @@ public final class CuratorDriver {
       }
     }
 
-    private void perform(Map<String, String> request) throws Exception {
+    /** Returns the leader, if that was asked for. */
+    private String perform(Map<String, String> request) throws Exception {
       switch (request.get("op")) {
         case "open":
-          lock = new CuratorLock(request);
+          holds = new CuratorHolds(new CuratorClient(request));
           break;
-        case "acquire":
-          acquire(request.get("id"), request.get("key"));
+        case "thread":
+          holds = new CuratorHolds(parent.holds.client);
           break;
+        case "leader":
+          return holds.leader(request.get("key"));
         case "release":
-          lock.release();
+          holds.release(request.get("hold"));
+          break;
+        case "close":
+          if (holds != null && parent == null) {
+            holds.client.close();
+          }
           break;
         default:
-          if (lock != null) {
-            lock.close();
-          }
+          acquire(request);
       }
+      return null;
     }
 
     /** Lets an interrupt reach the wait, and nothing after it. */
-    private void acquire(String id, String key) throws Exception {
+    private void acquire(Map<String, String> request) throws Exception {
       synchronized (this) {
         if (cancelled) {
           throw new InterruptedException();
@@ -121,14 +132,14 @@ public final class CuratorDriver {
         acquiring = Thread.currentThread();
       }
       try {
-        lock.acquire(key);
+        holds.take(request);
       } finally {
         synchronized (this) {
           acquiring = null;
           Thread.interrupted();
         }
       }
-      lock.watch(() -> Wire.send(id, "lost"));
+      holds.watch(request.get("id"));
     }
   }
 }

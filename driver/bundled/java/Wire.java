@@ -15,6 +15,9 @@ final class Wire {
   private static final JsonFactory JSON = new JsonFactory();
   private static final PrintStream OUT = new PrintStream(new FileOutputStream(FileDescriptor.out));
 
+  private static final String ABILITIES =
+      ",\"abilities\":[\"shared\",\"reentrant\",\"rw\",\"downgrade\",\"semaphore\",\"election\"]";
+
   private Wire() {}
 
   /** Flattens a request by field name, and joins a list with commas. An object's own value is "{". */
@@ -38,12 +41,19 @@ final class Wire {
   }
 
   static void sendPong(String id) {
-    write(id, "pong", ",\"version\":1,\"pid\":" + ProcessHandle.current().pid());
+    write(id, "pong", ",\"version\":1,\"pid\":" + ProcessHandle.current().pid() + ABILITIES);
+  }
+
+  static void sendOk(String id, String leader) {
+    write(id, "ok", leader == null ? "" : field("leader", leader));
   }
 
   static void sendError(String id, Exception error) {
-    char[] text = JsonStringEncoder.getInstance().quoteAsString(error.toString());
-    write(id, "error", ",\"error\":\"" + new String(text) + "\"");
+    write(id, "error", field("error", error.toString()));
+  }
+
+  private static String field(String name, String text) {
+    return ",\"" + name + "\":\"" + new String(JsonStringEncoder.getInstance().quoteAsString(text)) + "\"";
   }
 
   private static void write(String id, String type, String more) {

@@ -1,18 +1,20 @@
-"""kazoo's Lock, with the state listener that its documentation calls for."""
+"""kazoo's locks, semaphore and election, with the state listener that its documentation calls for."""
 
 import logging
 import socket
 import ssl
 import threading
+from concurrent.futures import Future
 from contextlib import suppress
-from typing import Optional
+from typing import Optional, Protocol
 from urllib.parse import quote_plus
 
 from kazoo.client import KazooClient, KazooState  # type: ignore[import]
 from kazoo.exceptions import KazooException  # type: ignore[import]
 from kazoo.handlers.threading import KazooTimeoutError, SequentialThreadingHandler  # type: ignore[import]
+from kazoo.recipe.election import Election  # type: ignore[import]
 
-from protocol import Call, Config, NotAcquired, serve
+from protocol import Call, Config, NotAcquired, Request, serve
 from transport import Verifier, split
 
 
@@ -47,7 +49,50 @@ def path(prefix: str, key: str) -> str:
     return f"/{prefix}/" + (key + "%" if key in ("", ".", "..", "zookeeper") else quote_plus(key))
 
 
-class KazooLock:
+class Recipe(Protocol):
+    def acquire(self) -> bool: ...
+
+    def cancel(self) -> None: ...
+
+    def release(self) -> object: ...
+
+
+class Term:
+    """An Election as a Recipe. It leads for as long as a function runs, so that gets a thread."""
+
+    def __init__(self, election: Election) -> None:
+        self._election = election
+        self._settled, self._resigned = threading.Event(), threading.Event()
+        self._over: Future[None] = Future()
+
+    def _lead(self) -> None:
+        self._settled.set()
+        self._resigned.wait()
+
+    def _run(self) -> None:
+        try:
+            self._over.set_result(self._election.run(self._lead))
+        except Exception as error:
+            self._over.set_exception(error)
+        self._settled.set()
+
+    def acquire(self) -> bool:
+        threading.Thread(target=self._run, daemon=True).start()
+        self._settled.wait()
+        if not self._over.done():
+            return True
+        self._over.result()
+        return False
+
+    def cancel(self) -> None:
+        self._election.cancel()
+
+    def release(self) -> None:
+        self._resigned.set()
+        self._over.result()
+
+
+class KazooSession:
     def __init__(self, config: Config) -> None:
         lease = config["lease_ms"] / 1000
         # By default the pause between retries grows to an hour.
@@ -65,7 +110,7 @@ class KazooLock:
         )
         self._prefix = config["prefix"]
         self._guard = threading.Lock()
-        self._holder: Optional[Call] = None
+        self._holders: set[Call] = set()
         self._zk.add_listener(self._on_state)
         try:
             self._zk.start()
@@ -75,32 +120,62 @@ class KazooLock:
     def _on_state(self, state: str) -> None:
         # LOST comes only after reconnecting, so a holder stops at SUSPENDED.
         with self._guard:
-            if state != KazooState.CONNECTED and self._holder:
-                self._holder.report_lost()
-                self._holder = None
+            while state != KazooState.CONNECTED and self._holders:
+                self._holders.pop().report_lost()
 
-    def acquire(self, key: str, call: Call) -> None:
-        self._lock = self._zk.Lock(path(self._prefix, key))
-        call.on_cancel(self._lock.cancel)
-        if not self._lock.acquire():
-            raise NotAcquired("kazoo gave up")
+    def watch(self, call: Call) -> bool:
+        """Has the loss of a hold told, unless it is in doubt already."""
         with self._guard:
             if self._zk.state == KazooState.CONNECTED:
-                self._holder = call
-                return
-        self._lock.release()
-        raise NotAcquired("the connection was lost as the lock was granted")
+                self._holders.add(call)
+            return call in self._holders
 
-    def release(self) -> None:
+    def unwatch(self, call: Call) -> None:
         with self._guard:
-            self._holder = None
-        self._lock.release()
+            self._holders.discard(call)
+
+    def recipe(self, key: str, request: Request) -> Recipe:
+        where, op = path(self._prefix, key), request["op"]
+        recipe: Recipe
+        if op == "campaign":
+            recipe = Term(self._zk.Election(where, request["name"]))
+        elif op == "permit":
+            recipe = self._zk.Semaphore(where, max_leases=request["permits"])
+        else:
+            recipe = {"acquire": self._zk.Lock, "read": self._zk.ReadLock, "write": self._zk.WriteLock}[op](where)
+        return recipe
+
+    def leader(self, key: str) -> str:
+        return next(iter(self._zk.Election(path(self._prefix, key)).contenders()), "")
+
+    def caller(self) -> "KazooCaller":
+        return KazooCaller(self)
 
     def close(self) -> None:
         self._zk.stop()
         self._zk.close()
 
 
+class KazooCaller:
+    """One thread, with a new object for each request."""
+
+    def __init__(self, session: KazooSession) -> None:
+        self._session = session
+
+    def acquire(self, key: str, call: Call) -> None:
+        self._call, self._recipe = call, self._session.recipe(key, call.request)
+        call.on_cancel(self._recipe.cancel)
+        if not self._recipe.acquire():
+            raise NotAcquired("kazoo gave up")
+        if not self._session.watch(call):
+            self._recipe.release()
+            raise NotAcquired("the connection was lost as the lock was granted")
+
+    def release(self) -> None:
+        self._session.unwatch(self._call)
+        self._recipe.release()
+
+
 if __name__ == "__main__":
     logging.basicConfig(format="%(asctime)s %(threadName)s %(message)s")
-    serve(KazooLock, (KazooException, KazooTimeoutError))
+    serve(KazooSession, (KazooException, KazooTimeoutError), ["shared", "rw", "semaphore", "election"])

@@ -7,7 +7,7 @@ import threading
 import time
 import traceback
 from queue import SimpleQueue
-from typing import Callable, NoReturn, Optional, Protocol, TypedDict
+from typing import Callable, NoReturn, Optional, Protocol, TypedDict, runtime_checkable
 
 VERSION = 1
 CLOSE_GRACE_SECONDS = 2
@@ -38,6 +38,9 @@ class Request(TypedDict, total=False):
     client: int
     key: str
     config: Config
+    of: int
+    permits: int
+    name: str
 
 
 class NotAcquired(Exception):
@@ -77,26 +80,43 @@ class Call:
         _send(id=self.request["id"], type="lost")
 
 
-class Client(Protocol):
-    """One session of a library. All its calls come from one thread."""
+class Caller(Protocol):
+    """One thread's use of a client. It has one hold at most."""
 
-    def acquire(self, key: str, call: Call) -> None: ...
+    def acquire(self, key: str, call: Call) -> None:
+        """Waits for the key, in the way that the op of the call's request says."""
 
     def release(self) -> None: ...
 
+
+class Client(Protocol):
+    """One session of a library, which any number of threads may share."""
+
+    def caller(self) -> Caller: ...
+
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Observer(Protocol):
+    """A Client that holds elections."""
+
+    def leader(self, key: str) -> str: ...
 
 
 Errors = tuple[type[Exception], ...]
 
 
 class _Session(threading.Thread):
-    def __init__(self, connect: Callable[[Config], Client], errors: Errors) -> None:
+    """One client, or one further thread of a client."""
+
+    def __init__(self, connect: Callable[[Config], Client], errors: Errors, shared: Optional[Client]) -> None:
         super().__init__(daemon=True)
         self._connect = connect
         self._errors: Errors = (NotAcquired, OSError, *errors)
         self._calls: SimpleQueue[Call] = SimpleQueue()
-        self._client: Optional[Client] = None
+        self._owns = shared is None
+        self.client = shared
         self.latest = Call({})
         self.start()
 
@@ -109,9 +129,8 @@ class _Session(threading.Thread):
     def run(self) -> None:
         while True:
             call = self._calls.get()
-            outcome = {"type": "ok"}
             try:
-                self._perform(call)
+                outcome = {"type": "ok", **self._perform(call)}
             except self._errors as error:
                 outcome = {"type": "error", "error": repr(error)}
             except BaseException:
@@ -123,34 +142,41 @@ class _Session(threading.Thread):
             if call.request["op"] == "close":
                 return
 
-    def _perform(self, call: Call) -> None:
+    def _perform(self, call: Call) -> dict[str, str]:
+        """Returns the further fields of the answer."""
         op = call.request["op"]
         if op == "open":
-            self._client = self._connect(call.request["config"])
-        elif self._client is None:
-            return  # the close after a failed open
-        elif op == "acquire":
-            self._client.acquire(call.request["key"], call)
+            self.client = self._connect(call.request["config"])
+        if self.client is None:
+            pass  # the close after a failed open
+        elif op in ("open", "thread"):
+            self._caller = self.client.caller()
         elif op == "release":
-            self._client.release()
-        else:
-            self._client.close()
+            self._caller.release()
+        elif op == "leader" and isinstance(self.client, Observer):
+            return {"leader": self.client.leader(call.request["key"])}
+        elif op != "close":
+            self._caller.acquire(call.request["key"], call)
+        elif self._owns:
+            self.client.close()
+        return {}
 
 
-def serve(connect: Callable[[Config], Client], errors: Errors) -> NoReturn:
+def serve(connect: Callable[[Config], Client], errors: Errors, abilities: list[str]) -> NoReturn:
     """Serves until the input ends. Errors are those that the library may raise."""
     sessions: dict[int, _Session] = {}
     for line in sys.stdin.buffer:
         request: Request = json.loads(line)
         if request["op"] == "ping":
-            _send(id=request["id"], type="pong", version=VERSION, pid=os.getpid())
+            _send(id=request["id"], type="pong", version=VERSION, pid=os.getpid(), abilities=abilities)
         elif request["op"] == "cancel":
             session = sessions.get(request["client"])
             if session and session.latest.request["id"] == request["id"]:
                 session.latest.cancel()
         else:
-            if request["op"] == "open":
-                sessions[request["client"]] = _Session(connect, errors)
+            if request["op"] in ("open", "thread"):
+                shared = sessions[request["of"]].client if "of" in request else None
+                sessions[request["client"]] = _Session(connect, errors, shared)
             sessions[request["client"]].submit(request)
 
     deadline = time.monotonic() + CLOSE_GRACE_SECONDS

@@ -23,7 +23,7 @@ def verified(plain: type, verifier: Optional[Verifier]) -> type:
     return Verified
 
 
-class RedisLock:
+class RedisClient:
     def __init__(self, config: Config) -> None:
         self._prefix = config["prefix"]
         self._lease = config["lease_ms"] / 1000
@@ -54,6 +54,19 @@ class RedisLock:
             raise RedisError(f"this lock needs one server or Sentinels, not {len(endpoints)} servers")
         self._redis.ping()
 
+    def caller(self) -> "RedisLock":
+        return RedisLock(self._redis, self._prefix, self._lease)
+
+    def close(self) -> None:
+        self._redis.connection_pool.disconnect()
+
+
+class RedisLock:
+    """One thread's Lock, on a pool of connections that it may share."""
+
+    def __init__(self, redis: Redis, prefix: str, lease: float) -> None:
+        self._redis, self._prefix, self._lease = redis, prefix, lease
+
     def acquire(self, key: str, call: Call) -> None:
         self._lock = self._redis.lock(f"{self._prefix}:lock:{key}", timeout=self._lease)
         # This is the loop of a blocking acquire, which cannot be cancelled.
@@ -64,9 +77,6 @@ class RedisLock:
     def release(self) -> None:
         self._lock.release()
 
-    def close(self) -> None:
-        self._redis.connection_pool.disconnect()
-
 
 if __name__ == "__main__":
-    serve(RedisLock, (RedisError,))
+    serve(RedisClient, (RedisError,), ["shared"])

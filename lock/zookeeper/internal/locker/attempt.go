@@ -14,8 +14,9 @@ import (
 
 // attempt is one call of Acquire, from its first request until its node is gone.
 type attempt struct {
-	*locker
+	*Locker
 	ctx     context.Context
+	recipe  Recipe
 	path    string
 	granted chan *hold // unbuffered, so that a grant is either taken or given back
 	failed  chan error
@@ -134,6 +135,10 @@ func (a *attempt) occupy(p place) (relay *place, err error) {
 // await waits for the claim's turn, and makes sure that the news is not stale:
 // the wait may have been long, the reply late or this process frozen.
 func (a *attempt) await(p place) (token uint64, err error) {
+	// A late create of another thread's may stand ahead, and would stay while this one waits.
+	if _, isRelay := p.claim.(Relay); !isRelay && a.retired(p.session) {
+		return 0, ErrRejoin
+	}
 	if token, err = p.claim.Wait(a.ctx); err != nil {
 		return 0, err
 	}
@@ -177,7 +182,7 @@ func (a *attempt) grant(h *hold) error {
 }
 
 // leave goes on, across reconnections, until the node or its session is gone.
-func (l *locker) leave(p place) error {
+func (l *Locker) leave(p place) error {
 	err := session.Retry(p.claim.Leave)
 	if err != nil {
 		l.retire(p.session)

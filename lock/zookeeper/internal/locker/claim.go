@@ -11,8 +11,8 @@ import (
 // attempt must start again.
 var ErrRejoin = errors.New("the place in the queue is gone")
 
-// Recipe makes a claim on the key at a path, without sending anything. A session
-// has one claim on a key at a time.
+// Recipe makes a claim on the key at a path, without sending anything. Under Acquire
+// a session has one claim on a key at a time.
 type Recipe func(s *session.Session, path string) Claim
 
 // Claim is one bid for a key, made with one ephemeral node. It is the part in

@@ -3,6 +3,7 @@ package locker
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"lockbench/lock/zookeeper/internal/session"
@@ -17,16 +18,19 @@ type hold struct {
 	place
 	token uint64
 
-	lost, released    chan struct{}
-	lose, markRelease sync.Once
-	left              chan error // the outcome of Claim.Leave
+	lost, released chan struct{}
+	lose, exited   sync.Once
+	entries        atomic.Int32 // it and its re-entries, less those released
+	left           chan error   // the outcome of Claim.Leave
 }
 
 func newHold(p place, token uint64) *hold {
-	return &hold{
+	h := &hold{
 		place: p, token: token,
 		lost: make(chan struct{}), released: make(chan struct{}), left: make(chan error, 1),
 	}
+	h.entries.Store(1)
+	return h
 }
 
 func (h *hold) Token() uint64 { return h.token }
@@ -44,11 +48,19 @@ func (h *hold) markLost() { h.lose.Do(func() { close(h.lost) }) }
 
 // Release waits until the node is gone, unless it is a Relay's. If the context
 // ends first, the deletion goes on in the background.
-func (h *hold) Release(ctx context.Context) error {
-	h.markRelease.Do(func() {
-		h.lose.Do(func() {}) // a released hold cannot be lost any more
-		close(h.released)
+func (h *hold) Release(ctx context.Context) error { return h.exit(ctx, &h.exited) }
+
+// exit ends one entry, once.
+func (h *hold) exit(ctx context.Context, once *sync.Once) error {
+	once.Do(func() {
+		if h.entries.Add(-1) == 0 {
+			h.lose.Do(func() {}) // a released hold cannot be lost any more
+			close(h.released)
+		}
 	})
+	if h.entries.Load() > 0 {
+		return nil
+	}
 	select {
 	case err := <-h.left:
 		h.left <- err // for a second call

@@ -14,8 +14,8 @@ import (
 
 var errClosed = errors.New("the locker is closed")
 
-// locker is safe for concurrent use. Calls for the same key take turns.
-type locker struct {
+// Locker is safe for concurrent use. Calls of Acquire for the same key take turns.
+type Locker struct {
 	settings *session.Settings
 	recipe   Recipe
 	tasks    sync.WaitGroup
@@ -36,13 +36,22 @@ type sharedSession struct {
 	users int
 }
 
-// Open connects a client that locks by the recipe.
+// Open is Connect as a lock.Factory would return it.
 func Open(ctx context.Context, config lock.Config, recipe Recipe) (lock.Locker, error) {
+	l, err := Connect(ctx, config, recipe)
+	if err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// Connect opens a client whose Acquire locks by the recipe.
+func Connect(ctx context.Context, config lock.Config, recipe Recipe) (*Locker, error) {
 	settings, err := session.Configure(config)
 	if err != nil {
 		return nil, err
 	}
-	l := &locker{settings: settings, recipe: recipe, busy: map[string]*turns{}}
+	l := &Locker{settings: settings, recipe: recipe, busy: map[string]*turns{}}
 	l.open, l.close = context.WithCancel(context.Background())
 	l.connected, l.disconnect = context.WithCancel(context.Background())
 	s, err := l.borrowSession()
@@ -58,15 +67,39 @@ func Open(ctx context.Context, config lock.Config, recipe Recipe) (lock.Locker, 
 	return l, nil
 }
 
-// Acquire leaves the work to a goroutine, because requests cannot be cancelled.
+// Thread is the client itself.
+func (l *Locker) Thread() lock.Locker { return l }
+
+// Acquire waits for the key, after the client's earlier calls for it.
+func (l *Locker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
+	return l.ask(ctx, key, l.recipe, l.start)
+}
+
+// Bid is Acquire by another recipe, whose claims can tell their own node from the
+// session's others. They need not take turns.
+func (l *Locker) Bid(ctx context.Context, key string, recipe Recipe) (lock.Hold, error) {
+	return l.ask(ctx, key, recipe, func(a *attempt) error { return l.spawn(func() { a.run(nil) }) })
+}
+
+func (l *Locker) spawn(task func()) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.open.Err() != nil {
+		return errClosed
+	}
+	l.tasks.Go(task)
+	return nil
+}
+
+// ask leaves the work to a goroutine, because requests cannot be cancelled.
 // If the caller gives up, that goroutine stays to clean up.
-func (l *locker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
+func (l *Locker) ask(ctx context.Context, key string, recipe Recipe, start func(*attempt) error) (lock.Hold, error) {
 	path, err := l.settings.Path(key)
 	if err != nil {
 		return nil, err
 	}
-	a := &attempt{locker: l, ctx: ctx, path: path, granted: make(chan *hold), failed: make(chan error, 1)}
-	if err := l.start(a); err != nil {
+	a := &attempt{Locker: l, ctx: ctx, recipe: recipe, path: path, granted: make(chan *hold), failed: make(chan error, 1)}
+	if err := start(a); err != nil {
 		return nil, err
 	}
 	select {
@@ -79,7 +112,7 @@ func (l *locker) Acquire(ctx context.Context, key string) (lock.Hold, error) {
 	}
 }
 
-func (l *locker) borrowSession() (*sharedSession, error) {
+func (l *Locker) borrowSession() (*sharedSession, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.open.Err() != nil {
@@ -96,7 +129,7 @@ func (l *locker) borrowSession() (*sharedSession, error) {
 	return l.current, nil
 }
 
-func (l *locker) returnSession(s *sharedSession) {
+func (l *Locker) returnSession(s *sharedSession) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if s.users--; s.users == 0 && s != l.current {
@@ -104,7 +137,7 @@ func (l *locker) returnSession(s *sharedSession) {
 	}
 }
 
-func (l *locker) retired(s *sharedSession) bool {
+func (l *Locker) retired(s *sharedSession) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.current != s
@@ -112,7 +145,7 @@ func (l *locker) retired(s *sharedSession) bool {
 
 // retire has a session closed as soon as nobody uses it. That removes whatever
 // node it may have, without costing other keys their holds.
-func (l *locker) retire(s *sharedSession) {
+func (l *Locker) retire(s *sharedSession) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.current == s {
@@ -121,7 +154,7 @@ func (l *locker) retire(s *sharedSession) {
 }
 
 // Close closes Lost for every hold, and then the session.
-func (l *locker) Close() error {
+func (l *Locker) Close() error {
 	l.mu.Lock()
 	l.close()
 	l.mu.Unlock()

@@ -3,12 +3,13 @@ package locker
 // turns lets the attempts on one key run one after another, so that a client has
 // at most one node for it, and knows any node of its session there for its own.
 type turns struct {
+	path string
 	next chan *attempt // offered by callers that are waiting
 	over chan struct{} // closed when no node is left
 }
 
 // start runs an attempt once the one before it on the same key has cleaned up.
-func (l *locker) start(a *attempt) error {
+func (l *Locker) start(a *attempt) error {
 	for a.ctx.Err() == nil {
 		l.mu.Lock()
 		if l.open.Err() != nil {
@@ -17,7 +18,7 @@ func (l *locker) start(a *attempt) error {
 		}
 		t := l.busy[a.path]
 		if t == nil {
-			t = &turns{next: make(chan *attempt), over: make(chan struct{})}
+			t = &turns{path: a.path, next: make(chan *attempt), over: make(chan struct{})}
 			l.busy[a.path] = t
 			l.tasks.Go(func() { l.serve(t, a) })
 			l.mu.Unlock()
@@ -34,8 +35,24 @@ func (l *locker) start(a *attempt) error {
 	return a.ctx.Err()
 }
 
-// serve runs an attempt, and those that can take over a released Relay from it.
-func (l *locker) serve(t *turns, a *attempt) {
+// serve runs an attempt, and then those that wait, in the order in which they came.
+func (l *Locker) serve(t *turns, a *attempt) {
+	for a != nil {
+		l.relay(t, a)
+		select {
+		case a = <-t.next:
+		default:
+			a = nil
+		}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.busy, t.path)
+	close(t.over)
+}
+
+// relay runs an attempt, and those that can take over a released Relay from it.
+func (l *Locker) relay(t *turns, a *attempt) {
 	for released := a.run(nil); released != nil; {
 		var next chan *attempt
 		if !l.retired(released.session) {
@@ -50,8 +67,4 @@ func (l *locker) serve(t *turns, a *attempt) {
 			released = nil
 		}
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	delete(l.busy, a.path)
-	close(t.over)
 }

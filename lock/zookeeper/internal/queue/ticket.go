@@ -7,6 +7,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/go-zookeeper/zk"
 
@@ -19,6 +20,10 @@ type Ticket struct {
 	Line
 	// Name is that of the node, once it has joined.
 	Name string
+	// Data is what the node holds.
+	Data []byte
+
+	tag string
 }
 
 // NewTicket makes a ticket for the line in a directory.
@@ -26,16 +31,27 @@ func NewTicket(s *session.Session, dir string) *Ticket {
 	return &Ticket{Line: Line{Session: s, Dir: dir, Numbers: Numbers}}
 }
 
+var tags atomic.Uint64
+
+// NewTagged makes a ticket of some kind, of which a session may have several in one line.
+func NewTagged(s *session.Session, dir, kind string) *Ticket {
+	t := NewTicket(s, dir)
+	t.tag = "." + strconv.FormatUint(tags.Add(1), 36) + "." + kind
+	return t
+}
+
 // stem starts the node's name. It holds the session's id, so that the node can be
 // found again, and so that no other session's node ever has the same name.
-func (t *Ticket) stem() string { return strconv.FormatUint(uint64(t.ID()), 36) + Mark }
+func (t *Ticket) stem() string { return strconv.FormatUint(uint64(t.ID()), 36) + t.tag + Mark }
 
 // Join takes the next number.
 func (t *Ticket) Join(context.Context) error {
 	return t.Enter(func() error {
-		created, err := t.Create(t.Path(t.stem()), zk.FlagEphemeralSequential)
-		t.Name = path.Base(created)
-		return err
+		return t.Write(func(c *zk.Conn) error {
+			created, err := c.Create(t.Path(t.stem()), t.Data, zk.FlagEphemeralSequential, t.ACL)
+			t.Name = path.Base(created)
+			return err
+		})
 	})
 }
 
@@ -52,9 +68,14 @@ func (t *Ticket) Find() (bool, error) {
 	return false, err
 }
 
-// Wait lists the line again whenever the node ahead goes, because that may have
-// been a waiter that gave up.
+// Wait watches the node just ahead.
 func (t *Ticket) Wait(ctx context.Context) (uint64, error) {
+	return t.WaitBehind(ctx, func(v View) (string, error) { return v.Ahead(t.Name) })
+}
+
+// WaitBehind waits until blocker names no node. It lists the line again whenever that
+// node goes, because it may have been a waiter that gave up.
+func (t *Ticket) WaitBehind(ctx context.Context, blocker func(View) (string, error)) (uint64, error) {
 	if err := t.Admit(ctx, t.Name); err != nil {
 		return 0, err
 	}
@@ -63,7 +84,7 @@ func (t *Ticket) Wait(ctx context.Context) (uint64, error) {
 		if err != nil {
 			return 0, err
 		}
-		ahead, err := view.Ahead(t.Name)
+		ahead, err := blocker(view)
 		if err != nil {
 			return 0, err
 		}

@@ -1,29 +1,29 @@
 import java.io.IOException;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
-import org.apache.curator.framework.recipes.locks.InterProcessMutex;
 import org.apache.curator.framework.state.ConnectionState;
 import org.apache.curator.retry.ExponentialBackoffRetry;
 import org.apache.zookeeper.client.ZKClientConfig;
 
-/** Curator's InterProcessMutex, with the connection listener that its documentation calls for. */
-final class CuratorLock {
+/** One session, with the connection listener that Curator's documentation calls for. Threads share it. */
+final class CuratorClient {
   private static final int CONNECT_SECONDS = 15;
   private static final int CLOSE_MILLIS = 100;
   private static final Set<String> RESERVED = Set.of("", ".", "..", "zookeeper");
 
-  private final CuratorFramework client;
+  final CuratorFramework framework;
   private final String prefix;
-  private InterProcessMutex mutex;
   private boolean connected;
-  private Runnable onLoss;
+  /** The ids of the requests whose holds have not ended. */
+  private final Set<String> watched = new HashSet<>();
 
-  CuratorLock(Map<String, String> config) throws Exception {
+  CuratorClient(Map<String, String> config) throws Exception {
     int lease = Integer.parseInt(config.get("lease_ms"));
     String chroot = config.get("database").replaceAll("^/+|/+$", "");
     CuratorFrameworkFactory.Builder builder =
@@ -46,11 +46,11 @@ final class CuratorLock {
       }
     }
     prefix = config.get("prefix");
-    client = builder.build();
-    client.getConnectionStateListenable().addListener((source, state) -> onState(state));
-    client.start();
+    framework = builder.build();
+    framework.getConnectionStateListenable().addListener((source, state) -> onState(state));
+    framework.start();
     if (!awaitConnection()) {
-      client.close();
+      framework.close();
       throw new IOException("no ZooKeeper session after " + CONNECT_SECONDS + " s; the driver's log says why");
     }
   }
@@ -84,40 +84,25 @@ final class CuratorLock {
   private synchronized void onState(ConnectionState state) {
     connected = state.isConnected();
     notifyAll();
-    if (!connected && onLoss != null) {
-      onLoss.run();
-      onLoss = null;
+    if (!connected) {
+      watched.forEach(id -> Wire.send(id, "lost"));
+      watched.clear();
     }
   }
 
-  void acquire(String key) throws Exception {
-    mutex = new InterProcessMutex(client, path(key));
-    mutex.acquire();
-  }
-
   /** The same as that of every other ZooKeeper recipe, so that they meet under --mix. */
-  private String path(String key) {
+  String path(String key) {
     String name = URLEncoder.encode(key, StandardCharsets.UTF_8).replace("*", "%2A").replace("%7E", "~");
     return "/" + prefix + "/" + (RESERVED.contains(key) ? key + "%" : name);
   }
 
-  /** Starts to watch the new hold, or gives it up if it is in doubt already. */
-  void watch(Runnable onLoss) throws Exception {
-    synchronized (this) {
-      if (connected) {
-        this.onLoss = onLoss;
-        return;
-      }
-    }
-    mutex.release();
-    throw new IOException("the connection was lost as the lock was granted");
+  /** Has the loss of a hold told, unless it is in doubt already. */
+  synchronized boolean watch(String id) {
+    return connected && watched.add(id);
   }
 
-  void release() throws Exception {
-    synchronized (this) {
-      onLoss = null;
-    }
-    mutex.release();
+  synchronized void unwatch(String id) {
+    watched.remove(id);
   }
 
   /**
@@ -125,7 +110,7 @@ final class CuratorLock {
    * for 100 ms, under a lock that all clients in the JVM share.
    */
   void close() throws InterruptedException {
-    Thread closing = new Thread(client::close);
+    Thread closing = new Thread(framework::close);
     closing.start();
     closing.join(CLOSE_MILLIS);
   }

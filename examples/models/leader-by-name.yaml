@@ -1,0 +1,11 @@
+# a and b each lead while the other waits. An observer that misorders them names the wrong one once.
+#   bench replay leader-by-name.yaml --recipe zk,bug-zk-leader-by-name --model election
+steps:
+  - a campaign
+  - b campaign
+  - wait 0.1
+  - c observe
+  - a resign
+  - a campaign
+  - wait 0.1
+  - c observe
