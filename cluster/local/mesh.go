@@ -125,8 +125,9 @@ type socket struct{ from, to uint16 }
 type senders struct {
 	processes []*process
 	// Listing sockets is slow, and must not hold up connections that are known.
-	listing sync.Mutex
-	known   sync.Map // socket to node
+	listing  sync.Mutex
+	listings atomic.Int64 // how many have been begun
+	known    sync.Map     // socket to node
 }
 
 func (s *senders) of(peer link.Peer) int {
@@ -134,16 +135,27 @@ func (s *senders) of(peer link.Peer) int {
 	if node, ok := s.known.Load(key); ok {
 		return node.(int)
 	}
-	s.listing.Lock()
-	defer s.listing.Unlock()
-	// The kernel's listing can skip a socket while others come and go.
-	for range 2 {
-		if _, ok := s.known.Load(key); !ok {
-			s.refresh()
-		}
+	// The kernel's listing can skip a socket while others come and go, so it takes two
+	// to give up. Any two begun from now will do, or nodes that dial again and again
+	// would queue up listings that last long past the heal.
+	enough := s.listings.Load() + 2
+	for settled := false; !settled; {
+		settled = s.settled(key, enough)
 	}
 	node, _ := s.known.LoadOrStore(key, unknown)
 	return node.(int)
+}
+
+// settled says that the socket is known, or that enough listings have been made. If not, it makes one.
+func (s *senders) settled(key socket, enough int64) bool {
+	s.listing.Lock()
+	defer s.listing.Unlock()
+	if _, ok := s.known.Load(key); ok || s.listings.Load() >= enough {
+		return true
+	}
+	s.listings.Add(1)
+	s.refresh()
+	return false
 }
 
 // refresh returns how many sockets of nodes it found.
