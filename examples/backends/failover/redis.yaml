@@ -4,6 +4,7 @@
 steps:
   - leader partition
   - a acquire
+  - wait grant
   - a cut           # or its next renewal would tell it
   - wait failover
   - servers heal    # or b might ask the one Sentinel that knows of no heir
