@@ -57,6 +57,9 @@ func (s *Search) serverScripts() (scripts []script.Script) {
 			}
 			scripts = append(scripts, d.script())
 		}
+		if !o.aftermath { // a waiter stays with the old leader, where an idle client goes to the new one
+			scripts = append(scripts, steps(o.fault).add("a acquire").add(o.lasting).add("b acquire").script())
+		}
 	}
 	return scripts
 }

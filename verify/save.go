@@ -139,7 +139,7 @@ func (r *runFolder) replayCommand(lock rig.Layout, file string, times int) strin
 		s.Nemesis = nil // it would change nothing in a play
 	}
 	if name := lock.Subject.Name; slices.Contains(s.Recipes, name) {
-		s.Recipes, s.Drivers, s.Backend = []string{name}, nil, ""
+		s.Recipes, s.Drivers, s.Backend = []string{name}, nil, lock.Subject.Backend
 	} else {
 		s.Recipes = nil
 	}

@@ -219,3 +219,12 @@ func TestTheFolderOfFindingsCanBeAccepted(t *testing.T) {
 		expectAll(t, name, string(content), want)
 	}
 }
+
+func TestAFindingIsReplayedOnTheTopologyThatItWasFoundOn(t *testing.T) {
+	s := scenario.Default()
+	s.Recipes, s.Backend = []string{"mine"}, "redis-sentinel"
+	lock := rig.Layout{Scenario: &s, Subject: rig.Subject{Name: "mine", Backend: s.Backend}}
+	if got := (&runFolder{}).replayCommand(lock, "1.yaml", 1); !strings.Contains(got, "--backend redis-sentinel") {
+		t.Errorf("got %s", got)
+	}
+}

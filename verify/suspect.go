@@ -70,7 +70,7 @@ func (s *suspect) note(t *trial) {
 }
 
 // finalists are the best scripts of different lengths or, if none has failed again, the
-// simplest. A race may have shown in those by mere chance, and so a crowd hammers last.
+// simplest. A crowd hammers last if it may be a race that needs no fault.
 func (s *suspect) finalists() (scripts []script.Script) {
 	for _, t := range s.trials {
 		sameLength := func(other script.Script) bool { return len(other.Steps) == len(t.script.Steps) }
@@ -79,9 +79,11 @@ func (s *suspect) finalists() (scripts []script.Script) {
 		}
 	}
 	if len(scripts) == 0 {
-		return append(slices.Clone(s.scripts[:min(len(s.scripts), 2)]), search.Hammering())
+		scripts = slices.Clone(s.scripts[:min(len(s.scripts), 2)])
+	} else if !search.IsPlain(scripts[0]) {
+		return scripts
 	}
-	return scripts
+	return append(scripts, search.Hammering())
 }
 
 // explains says that another kind of failure of the same check is likely to have this one's cause.
