@@ -163,9 +163,11 @@ func (r *run) cast(ctx context.Context, s script.Script) error {
 	// With all permits but one taken, a semaphore is the mutex that the script was written for.
 	crowd := max(0, len(free)-max(0, r.setting.Permits-1))
 	r.stage.Crowd, r.stage.ballast = free[:crowd], free[crowd:]
-	// The second to ask is another thread of a, if it has one.
-	if i := slices.Index(r.stage.Crowd, r.stage.Cast["a"]+1); perClient > 1 && i > 1 {
-		free[1], free[i] = free[i], free[1]
+	withA := func(worker int) bool { return r.stage.first(worker) == r.stage.first(r.stage.Cast["a"]) }
+	if s.Has(script.Stall) && perClient > 1 { // it aims at the last message of a's own call, so a's other threads keep quiet
+		r.stage.Crowd = slices.DeleteFunc(r.stage.Crowd, withA)
+	} else if i := slices.IndexFunc(r.stage.Crowd, withA); i > 1 && perClient > 1 {
+		free[1], free[i] = free[i], free[1] // or it might be too far back to ask at all
 	}
 	return err
 }

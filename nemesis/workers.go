@@ -80,8 +80,11 @@ func (s Stage) byThread(workers []int) []int {
 
 // clientPhase is that of a worker or, if another thread of its client is nearer to holding, of that.
 func (p *player) clientPhase(worker int) history.Phase {
+	threads := slices.DeleteFunc(slices.Clone(p.Clients.Threads(worker)), func(thread int) bool {
+		return slices.Contains(p.ballast, thread)
+	})
 	for _, phase := range []history.Phase{history.Holding, history.Releasing, history.Waiting} {
-		if p.someone(phase, p.Clients.Threads(worker)) {
+		if p.someone(phase, threads) {
 			return phase
 		}
 	}

@@ -82,6 +82,16 @@ func TestModelsAndSharedClients(t *testing.T) {
 			t.Errorf("it failed, or never passed:\n%s", output)
 		}
 	})
+	g.Start("a fault on a holder that shares", func(t *testing.T) {
+		run := newRun(t, servers, lease, "--workers=4", "--workers-per-client=2", "--nemesis=delay:holder", "--think=20ms")
+		if err := run.cmd.Run(); !slices.Contains([]int{0, 3}, run.cmd.ProcessState.ExitCode()) {
+			t.Fatalf("%v:\n%s", err, run.said())
+		}
+		confirms := func(f results.Fault) bool { return f.Confirmed && f.Name() == "delay:holder" }
+		if !slices.ContainsFunc(run.summary().Trials[0].Faults, confirms) {
+			t.Errorf("it was never confirmed:\n%s", &run.stdout)
+		}
+	})
 	g.Start("a lock that cannot share", func(t *testing.T) {
 		newRun(t, servers, "--recipe=zk-tutorial", "--workers-per-client=2").finish(2, `lacks the ability "shared"`)
 	})
