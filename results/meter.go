@@ -71,7 +71,7 @@ func (m *meter) noted(e *history.Event) {
 		// All that was gathered so far was the warm-up.
 		m.from, m.until, m.booked, m.caughtUpAt = m.Now.Time, track.Never, m.Now.Time, track.LongAgo
 		m.calm, m.faulty, m.attempts, m.grantsOf = newTally(), newTally(), Attempts{}, nil
-		m.counters.calm, m.counters.all = loads{}, loads{}
+		m.counters.calm, m.counters.all, m.vacantNS = loads{}, loads{}, 0
 	default:
 		if m.until = m.Now.Time; e.Detail != nil {
 			m.cpu = e.Detail.CPU

@@ -62,7 +62,7 @@ func (m *meter) granted(g track.Grant) {
 		*m.grantsOf.At(g.Owner)++
 	}
 	if before != nil && len(g.Key.Holds) == 0 {
-		m.vacantNS += now - before.End.Time
+		m.vacantNS += m.measuredSince(before.End.Time)
 	}
 	if g.Wait == nil {
 		return
@@ -127,12 +127,17 @@ func (m *meter) heldSince(start int64) bool {
 	return false
 }
 
-// vacancy is the time in which a key had no holder, from its first grant on.
+// measuredSince is how much of the window has passed from some time until now.
+func (m *meter) measuredSince(start int64) int64 {
+	return max(0, min(m.Now.Time, m.until)-max(start, m.from))
+}
+
+// vacancy is the time of the window in which a key had no holder, from its first grant on.
 func (m *meter) vacancy() int64 {
 	total := m.vacantNS
 	for _, ended := range m.ended {
 		if ended != nil && *ended != nil {
-			total += max(0, m.Now.Time-(*ended).End.Time)
+			total += m.measuredSince((*ended).End.Time)
 		}
 	}
 	return total

@@ -55,3 +55,13 @@ func TestToEnterAgainIsNoAcquisition(t *testing.T) {
 		t.Errorf("got %+v", trial.Figures)
 	}
 }
+
+func TestOnlyTheWindowCountsAsTimeWithNoLeader(t *testing.T) {
+	var s script
+	s.cycle(0, 0, 1, 2)
+	s.cycle(0, 40, 50, 60)
+	s.window(100, 200)
+	s.cycle(1, 105, 110, 180)
+	s.cycle(0, 290, 300, 310)
+	near(t, "the time with no leader", *s.measureAs(track.Rules{Elects: true}).LeaderlessNS, 30)
+}
