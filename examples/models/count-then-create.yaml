@@ -8,6 +8,6 @@ steps:
   - b acquire
   - wait message
   - c acquire
-  - wait 0.1
+  - wait 0.25
   - b deliver
-  - wait 0.2
+  - wait 0.75

@@ -5,4 +5,4 @@ steps:
   - a acquire
   - b acquire
   - a release
-  - wait 0.2
+  - wait 0.75

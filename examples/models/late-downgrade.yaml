@@ -3,6 +3,6 @@
 steps:
   - a write
   - b write
-  - wait 0.1
+  - wait 0.25
   - a downgrade
-  - wait 0.2
+  - wait 0.75

@@ -3,9 +3,9 @@
 steps:
   - a campaign
   - b campaign
-  - wait 0.1
+  - wait 0.25
   - c observe
   - a resign
   - a campaign
-  - wait 0.1
+  - wait 0.25
   - c observe

@@ -4,6 +4,6 @@ steps:
   - a acquire
   - b acquire
   - c acquire
-  - wait 0.1
+  - wait 0.25
   - b release
   - wait 3

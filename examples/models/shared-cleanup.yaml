@@ -4,6 +4,6 @@ steps:
   - a acquire
   - b acquire
   - a2 acquire
-  - wait 0.1
+  - wait 0.25
   - a2 cancel
-  - wait 0.2
+  - wait 0.75

@@ -3,4 +3,4 @@
 steps:
   - a acquire
   - a2 acquire
-  - wait 0.2
+  - wait 0.75

@@ -8,4 +8,4 @@ steps:
   - b acquire
   - wait grant
   - a acquire
-  - wait 0.2
+  - wait 0.75

@@ -3,7 +3,7 @@
 steps:
   - a write
   - b read
-  - wait 0.1
+  - wait 0.25
   - c write
-  - wait 0.1
+  - wait 0.25
   - a release

@@ -58,6 +58,9 @@ func newSweeper(s *session.Session, dir string) locker.Claim {
 	return sweeper{queue.NewTagged(s, dir, "")}
 }
 
+// Confirm keeps the lease but, like most libraries, never looks at the node again.
+func (t sweeper) Confirm() error { return t.Check(t.Dir) }
+
 func (t sweeper) Wait(ctx context.Context) (uint64, error) {
 	token, err := t.Ticket.Wait(ctx)
 	if err != nil && ctx.Err() != nil {
