@@ -6,6 +6,7 @@ steps:
   - wait 0.25
   - c observe
   - a resign
+  - c observe   # or to name a again would only be to lag
   - a campaign
   - wait 0.25
   - c observe
