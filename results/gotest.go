@@ -14,10 +14,11 @@ var fields = map[string]string{
 	"server-latency": "ServerLatency", "runtime": "Runtime", "nodes": "Nodes", "image": "Image", "connect": "Connect",
 	"tls": "TLS", "tls-ca": "TLS.CA", "tls-cert": "TLS.Cert", "tls-key": "TLS.Key",
 	"recipe": "Recipes", "driver": "Drivers", "variant": "Variants", "backend": "Backend", "label": "Labels",
+	"model": "Model", "mix": "Mix", "leases": "Leases", "workers-per-client": "WorkersPerClient",
 }
 
 var (
-	flagInText = regexp.MustCompile(`\B--([a-z]+(?:-[a-z]+)?)(?: (\d(?:[\w.µ]*\w)?|all\b|docker\b|local\b))?`)
+	flagInText = regexp.MustCompile(`\B--([a-z]+(?:-[a-z]+)*)(?: (\d(?:[\w.µ]*\w)?|all\b|docker\b|local\b))?`)
 	goTest     = regexp.MustCompile(`^(\w+=\S* )*go test `)
 )
 

@@ -20,6 +20,9 @@ import (
 
 const exitCouldNotRun = 2
 
+// The help lists the commands in the order in which they are added.
+func init() { cobra.EnableCommandSorting = false }
+
 func main() {
 	logging.Disable() // go-redis would print every connection that a fault breaks
 	ctx, interrupt := untilSignal()
@@ -29,7 +32,6 @@ func main() {
 // execute runs one command line and returns its exit code.
 func execute(ctx context.Context, args []string, c *console) int {
 	c = c.guarded(args)
-	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "bench",
 		Short: "Test and time distributed locks under faults",
