@@ -108,8 +108,7 @@ func (a *Assessment) prepare(ctx context.Context, subject rig.Subject, n, of int
 	add("capacity", "the search for its capacity", series)
 
 	// Only the search for capacity has the steady load by which fairness is judged.
-	s = a.Scenario
-	s.Require = slices.DeleteFunc(slices.Clone(s.Require), func(check string) bool { return check == checker.Fairness })
+	s = a.Scenario.WithoutFairness()
 	series, err = trial.PrepareOutage(ctx, trial.OutageRequest{Scenario: s, Tries: a.Tries, Max: a.MaxOutage, Usual: true}, alone)
 	switch {
 	case err == nil:

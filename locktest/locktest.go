@@ -26,7 +26,7 @@ const SeedVariable = "LOCKBENCH_SEED"
 //  1. It plays the scripts in testdata/lockbench/TestName.
 //  2. It searches for bugs, as bench verify does, and saves a failing script there.
 //  3. It hammers the lock, as bench run does, if the edits set a load such as
-//     s.Workers, or if the search did not come to its end.
+//     s.Workers or require fairness, or if the search did not come to its end.
 //
 // s.Duration is the time for the search, and again for the trial. A search that is
 // cut short is skipped, and never passed: the trial then has to earn the pass, and
@@ -45,7 +45,7 @@ func Run(t testing.TB, service cluster.Service, factory lock.Factory, edits ...f
 		return
 	}
 	if len(j.scenario.Nemesis) > 0 {
-		setsLoad := !reflect.DeepEqual(j.scenario, j.scenario.WithoutLoad())
+		setsLoad := !reflect.DeepEqual(j.scenario, j.scenario.WithoutLoad().WithoutFairness())
 		if searched := j.part(t, "search", j.search); searched == failed || searched == passed && !setsLoad {
 			return
 		}

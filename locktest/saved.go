@@ -47,7 +47,7 @@ func (j *job) play(t testing.TB, path string) (result, string) {
 	if err := j.refusal(files[0].Script); err != nil {
 		return skipped, tell(fmt.Sprintf("%s is not played: %v", path, err))
 	}
-	request := replay.Request{Scenario: j.scenario.WithoutLoad(), Paths: []string{path}}
+	request := replay.Request{Scenario: j.scenario.WithoutLoad().WithoutFairness(), Paths: []string{path}}
 	request.Scenario.FailFast = true
 	if len(j.scenario.Connect) == 0 {
 		request.Lanes = lanes.Few // among more, a rare failure might be put down to load

@@ -41,6 +41,8 @@ func TestUser(t *testing.T) {
 		t.Skip("other tests run it")
 	case "sound":
 		locktest.Run(t, nil, sound, edit)
+	case "brief":
+		locktest.Run(t, nil, sound, edit, func(s *locktest.Scenario) { s.Duration = 10 * time.Millisecond })
 	case "fair": // no single script shows that
 		locktest.Run(t, nil, sound, edit, func(s *locktest.Scenario) { s.Require, s.Duration = []string{"fairness"}, 3*time.Second })
 	case "stuck":
@@ -125,8 +127,12 @@ func TestASearchThatIsCutShortLeavesThePassToTheTrial(t *testing.T) {
 		folder + "/unlisted.yaml":     "steps: [a acquire, a hold 2]",
 		folder + "/notes.txt":         "no script",
 		folder + "/subtest/more.yaml": "not this test's",
-	}).test("-lock=fair", "SKIP: TestUser/unlisted", "long-hold, which s.Nemesis leaves out",
+	}).test("-lock=brief", "SKIP: TestUser/unlisted", "long-hold, which s.Nemesis leaves out",
 		"SKIP: TestUser/search", "the search is incomplete", "PASS: TestUser/trial", "!FAIL")
+}
+
+func TestRequiredFairnessIsJudgedByTheTrial(t *testing.T) {
+	newProject(t, nil).test("-lock=fair", "PASS: TestUser/trial", "!FAIL")
 }
 
 func TestSavedScriptsArePlayedAsTheySay(t *testing.T) {

@@ -36,7 +36,7 @@ func (j *job) search(t testing.TB) (result, string) {
 	}
 	ctx, stop := context.WithCancelCause(j.ctx)
 	defer stop(nil)
-	request := verify.Request{Scenario: j.scenario}
+	request := verify.Request{Scenario: j.scenario.WithoutFairness()}
 	advice := "For a whole search, leave out s.Duration."
 	switch given := j.scenario.Duration; {
 	case spare < given || given == 0 && spare < verify.UsualSearch:

@@ -113,6 +113,13 @@ func (s Scenario) WithoutLoad() Scenario {
 	return s
 }
 
+// WithoutFairness does not require that check, which only a steady load can show.
+func (s Scenario) WithoutFairness() Scenario {
+	s.Require = slices.Clone(s.Require)
+	s.Require = slices.DeleteFunc(s.Require, func(check string) bool { return fold(check) == checker.Fairness })
+	return s
+}
+
 // Normalize folds the letter case of names, then checks every value.
 func (s *Scenario) Normalize() error {
 	for _, name := range []*string{&s.KeyChoice, &s.Runtime} {

@@ -10,9 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
-	"lockbench/checker"
 	"lockbench/lanes"
 	"lockbench/replay"
 	"lockbench/results"
@@ -63,7 +61,7 @@ func Prepare(ctx context.Context, request Request, subjects []rig.Subject) (*Ver
 	if len(v.Scenario.Variants) > 0 {
 		return nil, errors.New("variants are for bench compare: verify one build at a time, with --driver")
 	}
-	if slices.ContainsFunc(v.Scenario.Require, func(check string) bool { return strings.EqualFold(check, checker.Fairness) }) {
+	if len(v.Scenario.WithoutFairness().Require) < len(v.Scenario.Require) {
 		return nil, errors.New("fairness is judged under a steady load, which no script has: require it of bench run")
 	}
 	shard, shardErr := v.shard()
