@@ -97,7 +97,7 @@ func (h *hunter) confirm(ctx context.Context, s *suspect) error {
 		if err := try(ctx, h.lanes.AmongFew, []*trial{t}); err != nil {
 			return err
 		}
-		if t.failed >= min(nearlyAll, best.failed*5/4+1) { // less of a gain may be chance
+		if t.beats(best) {
 			best = t
 		}
 		if best.failed >= nearlyAll {

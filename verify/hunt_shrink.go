@@ -51,7 +51,8 @@ func (h *hunter) shrink(ctx context.Context, suspects []*suspect) error {
 	return nil
 }
 
-// playRound returns the scripts that are sure.
+// playRound returns the scripts to shrink further: those that are sure or, for a suspect
+// whose best is long and not sure, those that failed at all.
 func (h *hunter) playRound(
 	ctx context.Context, suspects []*suspect, round map[*suspect][]script.Script,
 ) (map[*suspect][]script.Script, error) {
@@ -64,9 +65,12 @@ func (h *hunter) playRound(
 	if err := try(ctx, h.lanes.Explore, trials); err != nil {
 		return nil, err
 	}
+	for _, t := range trials {
+		t.note(t)
+	}
 	sure := map[*suspect][]script.Script{}
 	for _, t := range trials {
-		if t.note(t); t.failed == tries {
+		if best := t.trials[0]; t.failed == tries || t.failed > 0 && best.failed < tries && best.isLong() {
 			sure[t.suspect] = append(sure[t.suspect], t.script)
 		}
 	}

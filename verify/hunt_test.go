@@ -83,3 +83,17 @@ func TestManySimpleScriptsDoNotCrowdOutOneWithAnotherFault(t *testing.T) {
 		t.Errorf("got %v", s.scripts)
 	}
 }
+
+func TestASureScriptBeatsAShortOneWhichBeatsALongRace(t *testing.T) {
+	replayed := func(steps, failed int) *trial {
+		return &trial{script: script.Script{Steps: make([]script.Step, steps)}, failed: failed}
+	}
+	ranking := []*trial{replayed(4, 0), replayed(11, 3), replayed(11, 12), replayed(6, 2), replayed(6, 10), replayed(11, 19)}
+	for i, worse := range ranking {
+		for _, better := range ranking[i+1:] {
+			if !better.beats(worse) || better.failed < nearlyAll && worse.beats(better) {
+				t.Errorf("%+v does not beat %+v", better, worse)
+			}
+		}
+	}
+}

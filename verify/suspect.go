@@ -74,7 +74,11 @@ func (s *suspect) note(t *trial) {
 func (s *suspect) finalists() (scripts []script.Script) {
 	for _, t := range s.trials {
 		sameLength := func(other script.Script) bool { return len(other.Steps) == len(t.script.Steps) }
-		if t.failed > 0 && len(scripts) < mostFinalists && !slices.ContainsFunc(scripts, sameLength) {
+		places := mostFinalists
+		if t.isLong() {
+			places-- // the last is kept for a short one
+		}
+		if t.failed > 0 && len(scripts) < places && !slices.ContainsFunc(scripts, sameLength) {
 			scripts = append(scripts, t.script)
 		}
 	}
@@ -117,6 +121,19 @@ type trial struct {
 	// shown is a play that failed, for that cause.
 	shown lanes.Play
 	cause cause.Cause
+}
+
+func (t *trial) isLong() bool { return len(t.script.Steps) > fewSteps }
+
+// beats compares two that have had all their replays. To fail nearly always counts most, and then to be short.
+func (t *trial) beats(other *trial) bool {
+	switch {
+	case t.failed == 0 || other.failed == 0 || t.failed >= nearlyAll:
+		return t.failed > 0
+	case t.isLong() != other.isLong():
+		return other.isLong()
+	}
+	return t.failed > other.failed*5/4 // less of a gain may be chance
 }
 
 // try plays the trials all at once, in the given way.
