@@ -20,11 +20,13 @@ func Simpler(a, b script.Script) int {
 		cmp.Compare(text(a), text(b)))
 }
 
+var clientFaults = blows.then(fates...)
+
 // Alike says that two scripts have as large a crowd, and the same last fault on a client.
 func Alike(a, b script.Script) bool {
 	lastFault := func(s script.Script) script.Verb {
 		for _, step := range slices.Backward(s.Steps) {
-			if slices.ContainsFunc(blows.then(fates...), func(fault script.Step) bool { return fault.Verb == step.Verb }) {
+			if slices.ContainsFunc(clientFaults, func(fault script.Step) bool { return fault.Verb == step.Verb }) {
 				return step.Verb
 			}
 		}

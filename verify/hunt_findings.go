@@ -57,7 +57,7 @@ func (h *hunter) isGrave(s *suspect) bool { return s.gates && !h.accepted[s.kind
 func (h *hunter) confirmTogether(ctx context.Context, suspects []*suspect) error {
 	var trials []*trial
 	for _, s := range suspects {
-		if best := s.trials[0]; !s.examined && best.failed == tries {
+		if best := s.trials[0]; !s.examined && best.isSure() {
 			trials = append(trials, &trial{suspect: s, script: best.script})
 		}
 	}

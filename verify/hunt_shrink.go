@@ -70,7 +70,7 @@ func (h *hunter) playRound(
 	}
 	sure := map[*suspect][]script.Script{}
 	for _, t := range trials {
-		if best := t.trials[0]; t.failed == tries || t.failed > 0 && best.failed < tries && best.isLong() {
+		if best := t.trials[0]; t.isSure() || t.failed > 0 && !best.isSure() && best.isLong() {
 			sure[t.suspect] = append(sure[t.suspect], t.script)
 		}
 	}

@@ -92,7 +92,7 @@ func (s *suspect) finalists() (scripts []script.Script) {
 
 // explains says that another kind of failure of the same check is likely to have this one's cause.
 func (s *suspect) explains(other *suspect) bool {
-	if best := s.trials[0]; best.failed == tries && search.IsPlain(best.script) {
+	if best := s.trials[0]; best.isSure() && search.IsPlain(best.script) {
 		return true // any script may then fail, and a fault in one says nothing of the cause
 	}
 	// A lock that trusts a wall clock goes wrong in as many ways as it has timers.
@@ -103,7 +103,7 @@ func (s *suspect) explains(other *suspect) bool {
 func (s *suspect) needsClock() bool {
 	best := s.trials[0]
 	rest := slices.DeleteFunc(slices.Clone(best.script.Steps), func(step script.Step) bool { return step.Verb == script.Clock })
-	return best.failed == tries && slices.ContainsFunc(s.trials, func(t *trial) bool {
+	return best.isSure() && slices.ContainsFunc(s.trials, func(t *trial) bool {
 		return t.failed == 0 && len(rest) < len(best.script.Steps) && slices.Equal(t.script.Steps, rest)
 	})
 }
@@ -122,6 +122,9 @@ type trial struct {
 	shown lanes.Play
 	cause cause.Cause
 }
+
+// isSure says that a trial of shrinking failed every try.
+func (t *trial) isSure() bool { return t.failed == tries }
 
 func (t *trial) isLong() bool { return len(t.script.Steps) > fewSteps }
 
